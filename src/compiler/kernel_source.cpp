@@ -84,7 +84,7 @@ std::string entry_source(const TaskList& list, const KernelTasks& kernel, const 
   std::string memories;
   for (std::size_t i = 0; i < launch.memories.size(); ++i) memories += fmt::format("global byte* m{}, ", i);
   std::string text =
-      fmt::format("typedef struct {{\n  Step step, before;\n  ulong offsets[{}];\n}} {}_arguments;\n",
+      fmt::format("typedef struct {{\n  Step step, before;\n  ulong turn, offsets[{}];\n}} {}_arguments;\n",
                   launch.offsets.size(), kKernelName);
   text += fmt::format(
       "kernel __attribute__((reqd_work_group_size({0}, 1, 1))) void {1}({2}{1}_arguments arguments) {{\n",

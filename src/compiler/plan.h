@@ -31,7 +31,9 @@ struct Launch {
 
   std::size_t kernel = 0;  // among the plan's
   std::string label;
-  std::vector<int> memories;  // its arguments, which one struct follows: this Step, the one before, and
+  // Its arguments. One struct follows them: this Step, the one before, the launch's turn, from 1, and
+  // `offsets`.
+  std::vector<int> memories;
   std::vector<std::uint64_t> offsets;  // where its buffers start in them, in bytes
   std::size_t groups = 0;
   int group_size = 1;

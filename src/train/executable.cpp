@@ -76,8 +76,9 @@ Executable::Executable(Device& device, Plan plan, const CompileOptions& options,
                                           : device.kernel(program, kernel_name(launch.kernel), arguments));
     times_.push_back({.label = launch.label});
     std::ranges::copy(std::as_bytes(std::span(launch.offsets)),
-                      std::back_inserter(values_.emplace_back(2 * last_step_.size())));
+                      std::back_inserter(values_.emplace_back(2 * last_step_.size() + sizeof(Turn))));
   }
+  turns_.resize(kernels_.size());
   // PoCL finishes compiling at the first launch; a CPU's kernels return at once from an empty batch.
   if (plan_.target.on_cpu()) run({});
   device.finish();
@@ -160,7 +161,9 @@ void Executable::queue(std::size_t launches, const StepArguments& arguments) {
       if (arguments.count > 0) exchanger_->run(*launch.exchange, memories_[launch.memories.front()]);
       continue;
     }
-    std::ranges::copy(last_step_, std::ranges::copy(step, values_[i].begin()).out);
+    const auto after_steps =
+        std::ranges::copy(last_step_, std::ranges::copy(step, values_[i].begin()).out).out;
+    std::ranges::copy(std::as_bytes(std::span(&++turns_[i], 1)), after_steps);
     Event event = device_.launch(kernels_[i], launch.groups, launch.group_size, values_[i]);
     if (event) untimed_.emplace_back(i, std::move(event));
   }

@@ -50,6 +50,8 @@ class Executable {
   std::vector<KernelTime> profile();
 
  private:
+  using Turn = std::uint64_t;
+
   void write_reals(Port which, std::span<const double> values);
   std::vector<std::byte> step_bytes(const StepArguments& arguments);
   void queue(std::size_t launches, const StepArguments& arguments);
@@ -64,6 +66,7 @@ class Executable {
   std::vector<DeviceBuffer> memories_;
   std::vector<Kernel> kernels_;
   std::vector<std::vector<std::byte>> values_;  // each launch's last argument
+  std::vector<Turn> turns_;                     // how often each has been queued
   std::vector<std::byte> last_step_;
   bool unsettled_ = false;
   std::vector<KernelTime> times_;
