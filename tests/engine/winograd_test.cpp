@@ -22,6 +22,13 @@ constexpr const char* kOddLayers = R"({
     {"type": "conv", "filters": 5, "size": [1, 4], "algorithm": "winograd", "activation": "silu"},
     {"type": "avg_pool", "size": "global"}]})";
 
+// Over two million weights at the points, in a batch of 256 tiles.
+constexpr const char* kWideLayer = R"({
+  "input": [256, 4, 4], "batch_size": 256, "layers": [
+    {"type": "batchnorm"},
+    {"type": "conv", "filters": 256, "size": 3, "padding": 1, "algorithm": "winograd"},
+    {"type": "avg_pool", "size": "global"}]})";
+
 CompileOptions taking(const std::string& form, const Problem& problem, const DeviceTraits& device) {
   CompileOptions options{.schedule = CompileOptions::Schedule::BatchLanes};
   const Plan plan =
@@ -52,6 +59,19 @@ INSTANTIATE_TEST_SUITE_P(Forms, WinogradForm,
                          testing::Values(std::tuple{"winograd in strips", 29, Precision::Fp32},
                                          std::tuple{"winograd in strips", 7, Precision::Fp64},
                                          std::tuple{"winograd", 7, Precision::Fp64}));
+
+TEST(WinogradFilters, LargeOnesAreTransformedAgainForTheInputGradient) {
+  Device device;
+  if (!device.traits().is_cpu) GTEST_SKIP() << "a GPU keeps them";
+  // A short batch keeps the reference quick.
+  const Problem problem = make_problem(
+      {.name = "wide", .config = kWideLayer, .last_batch = 3, .full_batches = 0}, Precision::Fp32);
+  const CompileOptions options = taking("winograd", problem, device.traits());
+  const Plan plan = make_plan({problem.graph, problem.settings, format_of(problem.samples), true},
+                              device.traits(), {}, options);
+  EXPECT_EQ(std::ranges::count(plan.launches, "1:conv back filters to points", &Launch::label), 1);
+  EXPECT_TRUE(agrees(problem, run_engine(device, problem, options), run_reference(problem)));
+}
 
 }  // namespace
 }  // namespace clcnn

@@ -1,11 +1,19 @@
 #include "compiler/contraction/winograd.h"
 
+#include <algorithm>
+
 #include "compiler/arithmetic.h"
 #include "compiler/contraction/winograd_tiling.h"
 #include "compiler/map.h"
 
 namespace clcnn {
 namespace {
+
+// With this many tiles in a batch, transforming the filters takes about 2% of a layer's time.
+constexpr std::int64_t kTilesThatHideFilters = 256;
+// A batch's spectra come from memory, which is no nearer for narrow vectors than for wide ones. This is its
+// least cost for a number, in the time of so many multiplications.
+constexpr double kLeastSpectrumCost = 48;
 
 class WinogradMethod : public Method {
  public:
@@ -20,13 +28,18 @@ class WinogradMethod : public Method {
         multiply_(plain_method(builder, spread_)) {}
 
   ValueId forward(ValueId x, BufferId weights) override {
-    const BufferId spread = builder_.add_buffer({.count = spread_.layout.size()});
-    transform_weights(builder_, tilings_, product_.layout, spread_.layout, true, {weights, 1, 0}, spread);
+    weights_ = weights;
+    const BufferId spread = spread_weights();
     return from_spectrum(multiply_->forward(to_spectrum(builder_.pin(x), Side::Input), spread), Side::Output);
   }
 
   ValueId input_gradient(ValueId gradient) override {
-    return from_spectrum(multiply_->input_gradient(gradient_spectrum(gradient)), Side::Input);
+    const ValueId spectrum = gradient_spectrum(gradient);
+    if (!spreads_weights_twice()) return from_spectrum(multiply_->input_gradient(spectrum), Side::Input);
+    const BufferId spread = spread_weights();
+    return from_spectrum(
+        direct_product(builder_, spread_, Pass::InputGradient, builder_.stored(spectrum), spread),
+        Side::Input);
   }
 
   Parts weight_gradient(ValueId gradient, const PartsSink& sink) override {
@@ -42,6 +55,19 @@ class WinogradMethod : public Method {
 
   [[nodiscard]] Shape spectrum_shape(int pitch) const {
     return {points_of(tilings_) * pitch, {tilings_[0].tiles(), tilings_[1].tiles()}};
+  }
+
+  BufferId spread_weights() {
+    const BufferId spread = builder_.add_buffer({.count = spread_.layout.size()});
+    transform_weights(builder_, tilings_, product_.layout, spread_.layout, true, {weights_, 1, 0}, spread);
+    return spread;
+  }
+
+  // Rather than keep several times the weights' size from the forward pass.
+  [[nodiscard]] bool spreads_weights_twice() const {
+    const Target& target = builder_.target();
+    return outgrows_cache(target, spread_.layout) &&
+           builder_.rows(spread_.output, false) * target.lanes >= kTilesThatHideFilters;
   }
 
   ValueId gradient_spectrum(ValueId gradient) {
@@ -104,6 +130,7 @@ class WinogradMethod : public Method {
   Tilings tilings_;
   Product spread_;
   std::unique_ptr<Method> multiply_;
+  BufferId weights_ = kNone;
   ValueId gradient_ = kNone;
   ValueId gradient_spectrum_ = kNone;
 };
@@ -125,13 +152,14 @@ std::string winograd_obstacle(const Target& target, const Product& product, cons
 
 double winograd_cost(const Target& target, const Product& product, const Contraction& contraction) {
   const double per_number = memory_cost(target);
+  const double per_point = target.lanes > 1 ? std::max(per_number, kLeastSpectrumCost) : per_number;
   // On a GPU, the extra launches.
   const double fixed = target.on_cpu() ? 1e6 : 2e6 * target.device.compute_units;
   const Tilings tilings = tilings_of(product, contraction);
   const double tiles = 1.0 * tilings[0].tiles() * tilings[1].tiles() * target.blocks * target.lanes;
   const double channels = product.x_pitch;
   const double filters = product.layout.padded_filters;
-  return fixed + points_of(tilings) * (tiles * (channels * filters + per_number * (channels + filters)) +
+  return fixed + points_of(tilings) * (tiles * (channels * filters + per_point * (channels + filters)) +
                                        1.5 * per_number * channels * filters);
 }
 

@@ -44,11 +44,17 @@ Task transform_task(const Tilings& tilings, std::string label, Matrix WinogradMa
   return task;
 }
 
+bool outgrows_cache(const Target& target, const WeightLayout& spread) {
+  return target.on_cpu() && spread.size() > std::int64_t{1} << 21;
+}
+
 void transform_weights(Builder& builder, const Tilings& tilings, const WeightLayout& layout,
                        const WeightLayout& spread, bool spreads, const Parts& from, BufferId to) {
   Task task = transform_task(tilings, spreads ? "filters to points" : "filters from points",
                              &WinogradMatrices::filter, !spreads);
   task.count = layout.size() / layout.taps / builder.target().width;
+  // In a shared launch it would run at the step's start, and its result take up memory from then on.
+  task.heavy = spreads && outgrows_cache(builder.target(), spread);
   task.instance.files.insert(task.instance.files.begin(), "weights.cl");
   define_layout(task.instance, layout);
   task.instance.reads("X", from.buffer)

@@ -35,6 +35,9 @@ std::string listed(const Matrix& matrix);
 Task transform_task(const Tilings& tilings, std::string label, Matrix WinogradMatrices::*which,
                     bool transpose);
 
+// Whether the weights, at the points, are too many to stay in a CPU's cache from one layer to the next.
+bool outgrows_cache(const Target& target, const WeightLayout& spread);
+
 // Takes weights to points if it `spreads`, and else their gradient back. At the points they have the layout
 // `spread`, of a contraction with a group for each.
 void transform_weights(Builder& builder, const Tilings& tilings, const WeightLayout& layout,
