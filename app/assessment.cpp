@@ -98,9 +98,10 @@ fs::path real_path(const fs::path& path) {
 Assessment assess(Runner& runner, const Model& model, const Samples& samples,
                   std::vector<KernelTime>* profile) {
   const Graph graph = scored_graph(model.network.graph, model.step.loss);
-  const std::unique_ptr<InferenceEngine> engine = runner.compile(graph, model.step, model.weights, samples);
+  const std::unique_ptr<InferenceEngine> engine = runner.compile(graph, model.step, samples);
+  engine->set_weights(model.weights);
   const Stopwatch clock;
-  const std::vector<double> outputs = engine->run(model.weights);
+  const std::vector<double> outputs = engine->run();
   Score score = score_samples(outputs, samples, model.step.loss);
   score.seconds = clock.seconds();
   if (profile != nullptr) *profile = engine->profile();

@@ -54,7 +54,7 @@ std::vector<double> softmax(std::span<const double> logits) {
 
 // Adds what the model makes of a sample to its fields, and returns the same in words.
 std::string describe(const Model& model, std::span<const double> outputs, Fields& fields) {
-  const std::size_t best = std::ranges::max_element(outputs) - outputs.begin();
+  const std::size_t best = predicted_class(outputs);
   const std::string name = model.class_name(best);
   if (model.step.loss.kind == Loss::Kind::CrossEntropy) {
     const std::vector<double> probabilities = softmax(outputs);

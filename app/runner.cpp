@@ -87,9 +87,9 @@ StepSettings Runner::for_inference(const Graph& graph, const StepSettings& setti
 }
 
 std::unique_ptr<InferenceEngine> Runner::compile(const Graph& graph, const StepSettings& settings,
-                                                 const Weights& weights, const Samples& samples) {
-  return std::make_unique<InferenceEngine>(device(), graph, for_inference(graph, settings, samples), weights,
-                                           samples, options_.compile);
+                                                 const Samples& samples) {
+  return std::make_unique<InferenceEngine>(device(), graph, for_inference(graph, settings, samples), samples,
+                                           options_.compile);
 }
 
 std::vector<double> Runner::outputs(const Graph& graph, const StepSettings& settings, const Weights& weights,

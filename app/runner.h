@@ -28,7 +28,7 @@ class Runner {
   std::vector<double> outputs(const Graph& graph, const StepSettings& settings, const Weights& weights,
                               const Samples& samples, std::vector<KernelTime>* profile = nullptr);
   std::unique_ptr<InferenceEngine> compile(const Graph& graph, const StepSettings& settings,
-                                           const Weights& weights, const Samples& samples);
+                                           const Samples& samples);
 
  private:
   StepSettings for_inference(const Graph& graph, const StepSettings& settings, const Samples& samples);

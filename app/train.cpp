@@ -74,7 +74,9 @@ void print_first_score(const Options& options, Runner& runner, const TrainingSet
 Assessment finish(Runner& runner, Training& training, RunFiles& files, const Config& config,
                   const TrainingSetup& setup, const Progress& end, RunRecord& record) {
   const auto [samples, name] = scored_set(setup);
-  std::future<std::string> writing = std::async(std::launch::async, model_text, std::cref(setup.model));
+  // A CPU has no cores to spare while it scores, and would hold the text and the scoring's buffers at once.
+  const std::launch when = runner.device().traits().is_cpu ? std::launch::deferred : std::launch::async;
+  std::future<std::string> writing = std::async(when, model_text, std::cref(setup.model));
   Assessment assessment;
   const Score& score = assessment.score;
   try {

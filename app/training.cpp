@@ -7,6 +7,7 @@
 
 #include "output.h"
 #include "progress.h"
+#include "support/system.h"
 #include "team.h"
 #include "train/tuning.h"
 #include "validation.h"
@@ -66,6 +67,9 @@ Progress Training::take_steps(const RunSchedule& schedule, const StepSettings& s
   Validation validation(runner_, setup_, config_.selection);
   validation.attach(queue, engine);
   if (resumed_) restore(engine, validation);
+  // The device has the weights now. They and what the compiler has freed would add to the run's peak.
+  model.weights = Weights();
+  return_free_memory();
 
   RunControl control{
       .start = resumed_ ? resumed_->progress : Progress(), .interrupts = stop_requested, .ranks = ranks_};
@@ -89,10 +93,11 @@ Progress Training::take_steps(const RunSchedule& schedule, const StepSettings& s
     stop();
   }
   ranks_.leave();
-  model.weights = engine.weights();
+  const std::vector<KernelTime> profile = engine.profile();
+  model.weights = std::move(engine).final_weights();
   validation.choose(model, record_.summary);
   check_finite(model.weights, end.steps, schedule.steps);
-  print_profile(options_, engine.profile());
+  print_profile(options_, profile);
   return end;
 }
 

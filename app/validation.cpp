@@ -14,10 +14,11 @@ void Validation::attach(StepQueue& queue, TrainingEngine& engine) {
   if (samples.count == 0) return;
   const Model& model = setup_.model;
   const Graph graph = scored_graph(model.network.graph, model.step.loss);
-  inference_ = runner_.compile(graph, model.step, model.weights, samples);
+  inference_ = runner_.compile(graph, model.step, samples);
   queue.review_epoch = [this, &engine, &samples, &model](Progress& progress) {
     Weights weights = engine.weights();
-    progress.validation = score_samples(inference_->run(weights), samples, model.step.loss);
+    inference_->set_weights(weights);
+    progress.validation = score_samples(inference_->run(), samples, model.step.loss);
     stopped_ = !best_.add(progress.epoch, *progress.validation, std::move(weights));
     return !stopped_;
   };

@@ -14,24 +14,12 @@ bool has_one_reader(const Graph& graph, TensorId id) {
   return readers == 1;
 }
 
-// Replaces the normalisation's weight and bias by a scale and a shift that include its statistics.
-void absorb_statistics(const Normalize& normalize, Weights& weights) {
-  std::vector<double>& scale = weights[normalize.weight];
-  for (std::size_t c = 0; c < scale.size(); ++c) {
-    scale[c] /= std::sqrt(weights[normalize.running_var][c] + normalize.epsilon);
-    weights[normalize.bias][c] -= weights[normalize.running_mean][c] * scale[c];
-  }
-}
-
-void absorb_affine(Contraction& contraction, const Affine& affine, Weights& weights) {
-  const std::vector<double>& scale = weights[affine.weight];
-  std::vector<double>& filters = weights[contraction.weight];
-  const std::size_t filter_size = filters.size() / scale.size();
-  for (std::size_t c = 0; c < scale.size(); ++c) {
-    for (std::size_t i = 0; i < filter_size; ++i) filters[c * filter_size + i] *= scale[c];
-    if (contraction.bias) weights[affine.bias][c] += weights[*contraction.bias][c] * scale[c];
-  }
-  contraction.bias = affine.bias;
+// The contraction that can take over a normalisation's factors, if there is one.
+const Contraction* absorber_of(const Graph& graph, const Op& normalize) {
+  const TensorId input = normalize.inputs.front();
+  const auto* contraction = std::get_if<Contraction>(&graph.ops[input].kind);
+  const bool absorbs = contraction != nullptr && contraction->table.empty() && has_one_reader(graph, input);
+  return absorbs ? contraction : nullptr;
 }
 
 }  // namespace
@@ -75,20 +63,45 @@ Graph crop_unread(Graph graph) {
   return graph;
 }
 
-void fold_normalization(Graph& graph, Weights& weights) {
+Graph fold_normalization(Graph graph) {
   for (Op& op : graph.ops) {
     const auto* normalize = std::get_if<Normalize>(&op.kind);
     if (normalize == nullptr) continue;
-    absorb_statistics(*normalize, weights);
-    const Affine affine{normalize->weight, normalize->bias};
-    auto* contraction = std::get_if<Contraction>(&graph.ops[op.inputs.front()].kind);
-    if (contraction != nullptr && contraction->table.empty() && has_one_reader(graph, op.inputs.front())) {
-      absorb_affine(*contraction, affine, weights);
+    if (absorber_of(graph, op) != nullptr) {
+      std::get<Contraction>(graph.ops[op.inputs.front()].kind).bias = normalize->bias;
       op.kind = Join{};
     } else {
-      op.kind = affine;
+      op.kind = Affine{normalize->weight, normalize->bias};
     }
   }
+  return graph;
+}
+
+Weights WeightChanges::applied_to(Weights weights) const {
+  for (const auto& [id, values] : replaced) weights[id] = values;
+  for (const auto& [id, factors] : filter_factors) {
+    const std::size_t filter_size = weights[id].size() / factors.size();
+    for (std::size_t i = 0; i < weights[id].size(); ++i) weights[id][i] *= factors[i / filter_size];
+  }
+  return weights;
+}
+
+WeightChanges folding_changes(const Graph& graph, const Weights& weights) {
+  WeightChanges changes;
+  for (const Op& op : graph.ops) {
+    const auto* normalize = std::get_if<Normalize>(&op.kind);
+    if (normalize == nullptr) continue;
+    const Contraction* const absorber = absorber_of(graph, op);
+    std::vector<double>& scale = changes.replaced[normalize->weight] = weights[normalize->weight];
+    std::vector<double>& shift = changes.replaced[normalize->bias] = weights[normalize->bias];
+    for (std::size_t c = 0; c < scale.size(); ++c) {
+      scale[c] /= std::sqrt(weights[normalize->running_var][c] + normalize->epsilon);
+      shift[c] -= weights[normalize->running_mean][c] * scale[c];
+      if (absorber != nullptr && absorber->bias) shift[c] += weights[*absorber->bias][c] * scale[c];
+    }
+    if (absorber != nullptr) changes.filter_factors[absorber->weight] = scale;
+  }
+  return changes;
 }
 
 }  // namespace clcnn

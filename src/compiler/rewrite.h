@@ -2,6 +2,9 @@
 
 // Graphs that compute the same with less work. Ops keep their numbers, which seed their randomness.
 
+#include <map>
+#include <vector>
+
 #include "network/graph.h"
 
 namespace clcnn {
@@ -13,6 +16,17 @@ Graph pool_before_activating(Graph graph);
 Graph crop_unread(Graph graph);
 
 // For inference: turns each normalisation into fixed factors, inside the contraction before it if possible.
-void fold_normalization(Graph& graph, Weights& weights);
+Graph fold_normalization(Graph graph);
+
+// How one set of weights differs from another, in far fewer numbers than a copy takes.
+struct WeightChanges {
+  std::map<ParameterId, std::vector<double>> replaced;
+  std::map<ParameterId, std::vector<double>> filter_factors;
+
+  [[nodiscard]] Weights applied_to(Weights weights) const;
+};
+
+// What makes the weights of `graph` those of fold_normalization(graph).
+WeightChanges folding_changes(const Graph& graph, const Weights& weights);
 
 }  // namespace clcnn

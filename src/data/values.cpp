@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "data/data_file.h"
+#include "support/system.h"
 
 namespace clcnn {
 namespace {
@@ -64,7 +65,10 @@ void ValueWriter::store(std::span<const T> values) {
   auto& kept = std::get<std::vector<T>>(kept_);
   count_ += values.size();
   if (!file_ && std::max(count_, expected_) * sizeof(T) > memory_) file_ = std::make_shared<DataFile>();
-  if (!file_) kept.reserve(room_for(count_, expected_));
+  if (const std::size_t room = room_for(count_, expected_); !file_ && room > kept.capacity()) {
+    kept.reserve(room);
+    ask_for_huge_pages(kept.data(), room * sizeof(T));
+  }
   kept.insert(kept.end(), values.begin(), values.end());
   if (file_ && kept.size() >= kBlockValues) flush();
 }

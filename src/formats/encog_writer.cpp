@@ -46,9 +46,9 @@ std::string activation_line(std::string_view name, std::span<const double> argum
 class Chain {
  public:
   Chain(const Model& model, const std::string& source)
-      : source_(source), graph_(model.network.graph), weights_(model.weights) {
-    fold_normalization(graph_, weights_);
-  }
+      : source_(source),
+        graph_(fold_normalization(model.network.graph)),
+        weights_(folding_changes(model.network.graph, model.weights).applied_to(model.weights)) {}
 
   std::vector<DenseLayer> layers() && {
     for (TensorId id = 1; id < std::ssize(graph_.ops); ++id) {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -10,6 +9,7 @@
 #include "formats/model_layout.h"
 #include "network/activations.h"
 #include "support/error.h"
+#include "support/parallel.h"
 
 namespace clcnn {
 namespace {
@@ -82,24 +82,36 @@ LinePlan plan_line(const Model& model, int index) {
   return plan;
 }
 
-// Each in the shortest form that reads back as the same Real.
+// Each in the shortest form that reads back as the same Real, and with a semicolon after it.
+template <typename Real>
+std::string weights_text(std::span<const double> values, const Parameter& parameter) {
+  constexpr std::size_t kLongest = 32;
+  std::string text(values.size() * kLongest, '\0');
+  char* end = text.data();
+  for (const double wide : values) {
+    const auto value = static_cast<Real>(wide);
+    if (!std::isfinite(value)) {
+      throw DivergedError(
+          fmt::format("layers.{}.{} is not finite, so the model is not saved; lower the learning rate",
+                      parameter.layer, parameter.name));
+    }
+    end = std::to_chars(end, end + kLongest, value).ptr;
+    *end++ = ';';
+  }
+  return {text.data(), end};
+}
+
 template <typename Real>
 void append_weights(std::string& text, const Model& model, const std::vector<WeightRun>& runs) {
-  std::array<char, 32> digits{};
+  constexpr std::size_t kPiece = 1 << 14;
   for (const WeightRun& run : runs) {
-    for (const double wide : std::span(model.weights.at(run.parameter)).subspan(run.first, run.count)) {
-      const auto value = static_cast<Real>(wide);
-      if (!std::isfinite(value)) {
-        const Parameter& parameter = model.network.graph.parameters[run.parameter];
-        throw DivergedError(
-            fmt::format("layers.{}.{} is not finite, so the model is not saved; lower the "
-                        "learning rate",
-                        parameter.layer, parameter.name));
-      }
-      char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
-      *end = ';';
-      text.append(digits.data(), end + 1 - digits.data());
-    }
+    const std::span values = std::span(model.weights.at(run.parameter)).subspan(run.first, run.count);
+    std::vector<std::string> pieces(values.size() / kPiece + 1);
+    for_each_range(values.size(), kPiece, [&](std::size_t first, std::size_t end) {
+      pieces[first / kPiece] = weights_text<Real>(values.subspan(first, end - first),
+                                                  model.network.graph.parameters[run.parameter]);
+    });
+    for (const std::string& piece : pieces) text += piece;
   }
   if (!runs.empty()) text.pop_back();
 }

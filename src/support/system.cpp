@@ -1,6 +1,8 @@
 #include "support/system.h"
 
+#include <malloc.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -9,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
+#include <memory>
 
 #include "support/text.h"
 
@@ -61,6 +64,18 @@ std::size_t usable_memory() {
       least = std::min<std::size_t>(least, limit.rlim_cur);
   }
   return least;
+}
+
+void return_free_memory() {
+#ifdef __GLIBC__
+  ::malloc_trim(0);
+#endif
+}
+
+void ask_for_huge_pages(void* block, std::size_t bytes) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  if (std::align(kHugePage, kHugePage, block, bytes) != nullptr)
+    ::madvise(block, bytes - bytes % kHugePage, MADV_HUGEPAGE);
 }
 
 }  // namespace clcnn

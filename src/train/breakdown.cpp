@@ -4,15 +4,16 @@
 #include <cmath>
 #include <functional>
 
+#include "train/score.h"
+
 namespace clcnn {
 namespace {
 
 // How many classes come before this one. Of equal outputs, the first wins.
 std::size_t rank_of(std::span<const double> row, int label) {
   std::size_t rank = 0;
-  for (int other = 0; other < std::ssize(row); ++other) {
-    if (row[other] > row[label] || (row[other] == row[label] && other < label)) ++rank;
-  }
+  for (int other = 0; other < std::ssize(row); ++other)
+    rank += static_cast<std::size_t>(other < label ? row[other] >= row[label] : row[other] > row[label]);
   return rank;
 }
 
@@ -65,7 +66,7 @@ Breakdown break_down(std::span<const double> outputs, std::span<const std::int32
     ClassScore& own = result.classes[label];
     ++own.samples;
     if (!std::ranges::all_of(row, [](double value) { return std::isfinite(value); })) continue;
-    const auto predicted = static_cast<int>(std::ranges::max_element(row) - row.begin());
+    const auto predicted = static_cast<int>(predicted_class(row));
     ++own.taken_for[predicted];
     ++result.classes[predicted].predicted;
     if (rank_of(row, label) < 5) ++result.top5_accuracy;

@@ -143,6 +143,12 @@ Weights TrainingEngine::weights() {
   return queue_snapshot(state_->device, state_->executable, state_->parameter_sizes, {})().weights;
 }
 
+Weights TrainingEngine::final_weights() && {
+  state_->executable.settle();
+  state_->executable.keep_only(Port::Parameters);
+  return weights();
+}
+
 bool TrainingEngine::streams() const {
   return state_->executable.plan().batching.window_batches > 0;
 }
@@ -181,21 +187,17 @@ struct InferenceEngine::State {
 };
 
 InferenceEngine::InferenceEngine(Device& device, const Graph& graph, const StepSettings& settings,
-                                 const Weights& weights, const Samples& samples,
-                                 const CompileOptions& options) {
-  Graph folded_graph = graph;
-  Weights folded_weights = weights;
-  fold_normalization(folded_graph, folded_weights);
-  state_ = std::make_unique<State>(
-      State{graph, settings, samples.count, load(device, folded_graph, settings, samples, false, options)});
-}
+                                 const Samples& samples, const CompileOptions& options)
+    : state_(new State{graph, settings, samples.count,
+                       load(device, fold_normalization(graph), settings, samples, false, options)}) {}
 
 InferenceEngine::~InferenceEngine() = default;
 
-std::vector<double> InferenceEngine::run(Weights weights) {
-  Graph folded_graph = state_->graph;
-  fold_normalization(folded_graph, weights);
-  state_->executable.write_weights(weights);
+void InferenceEngine::set_weights(const Weights& weights) {
+  state_->executable.write_weights(weights, folding_changes(state_->graph, weights));
+}
+
+std::vector<double> InferenceEngine::run() {
   return average_passes(state_->graph, state_->settings, [&](std::int64_t pass) {
     return run_pass(state_->executable, state_->samples, state_->settings.batch_size, pass);
   });
@@ -209,8 +211,9 @@ std::vector<double> infer(Device& device, const Graph& graph, const StepSettings
                           const Weights& weights, const Samples& samples, const CompileOptions& options,
                           std::vector<KernelTime>* profile) {
   if (samples.count == 0) return {};
-  InferenceEngine engine(device, graph, settings, weights, samples, options);
-  std::vector<double> outputs = engine.run(weights);
+  InferenceEngine engine(device, graph, settings, samples, options);
+  engine.set_weights(weights);
+  std::vector<double> outputs = engine.run();
   if (profile != nullptr) *profile = engine.profile();
   return outputs;
 }

@@ -59,6 +59,8 @@ class TrainingEngine {
   // Throws InputError if the optimizer's state is not that of this network and optimizer.
   void restore(const Snapshot& snapshot);
   Weights weights();
+  // The same, after freeing the rest of the device's memory, which on a CPU is the host's.
+  Weights final_weights() &&;
   [[nodiscard]] bool streams() const;
   // Engines with the same checksum, on the same device, round alike.
   [[nodiscard]] std::string kernels_checksum() const;
@@ -82,14 +84,15 @@ Precision effective_precision(Device& device, Precision wanted, const CompileOpt
 // Holds a plan and its samples on the device, for weights that change. `run` gives what `infer` does.
 class InferenceEngine {
  public:
-  // `weights` only show the parameters' sizes.
-  InferenceEngine(Device& device, const Graph& graph, const StepSettings& settings, const Weights& weights,
-                  const Samples& samples, const CompileOptions& options = {});
+  InferenceEngine(Device& device, const Graph& graph, const StepSettings& settings, const Samples& samples,
+                  const CompileOptions& options = {});
   ~InferenceEngine();
   InferenceEngine(const InferenceEngine&) = delete;
   InferenceEngine& operator=(const InferenceEngine&) = delete;
 
-  std::vector<double> run(Weights weights);
+  // Returns once they are on the device. Call it before `run`.
+  void set_weights(const Weights& weights);
+  std::vector<double> run();
   std::vector<KernelTime> profile();
 
  private:

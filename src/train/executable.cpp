@@ -4,15 +4,20 @@
 
 #include <algorithm>
 #include <bit>
+#include <future>
 
+#include "compiler/arithmetic.h"
 #include "compiler/bytes.h"
 #include "support/error.h"
+#include "support/parallel.h"
 #include "train/program.h"
 
 namespace clcnn {
 namespace {
 
 constexpr std::size_t kMostUntimedLaunches = 4096;
+// Converting this many numbers repays the start of a thread.
+constexpr std::int64_t kNumbersPerThread = 1 << 18;
 
 std::uint16_t to_bf16(double value) {
   const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
@@ -26,15 +31,27 @@ auto with_real(const Plan& plan, const Use& use) {
 }
 
 template <typename T>
-std::vector<T> read_all(Device& device, const DeviceBuffer& buffer, std::size_t bytes) {
-  std::vector<T> values(bytes / sizeof(T));
-  wait(device.read(buffer, std::as_writable_bytes(std::span(values))));
-  return values;
+void write_all(Device& device, const DeviceBuffer& buffer, const std::vector<T>& values,
+               std::size_t first = 0) {
+  if (!values.empty()) wait(device.write(buffer, std::as_bytes(std::span(values)), first * sizeof(T)));
 }
 
-template <typename T>
-void write_all(Device& device, const DeviceBuffer& buffer, const std::vector<T>& values) {
-  if (!values.empty()) wait(device.write(buffer, std::as_bytes(std::span(values))));
+// Calls store(device index, value) for each weight of a parameter, from several threads.
+template <typename Store>
+void lay_out(const WeightLayout& layout, ParameterId id, const Weights& weights, const WeightChanges& changes,
+             const Store& store) {
+  const auto replaced = changes.replaced.find(id);
+  const std::vector<double>& values = replaced == changes.replaced.end() ? weights[id] : replaced->second;
+  const auto scaled = changes.filter_factors.find(id);
+  const double* const factors = scaled == changes.filter_factors.end() ? nullptr : scaled->second.data();
+  const std::int64_t filters = ceil_div(kNumbersPerThread, std::int64_t{layout.channels} * layout.taps);
+  for_each_range(
+      layout.filters, round_up(filters, WeightLayout::kRun), [&](std::size_t first, std::size_t end) {
+        layout.for_each_of(static_cast<int>(first), static_cast<int>(end),
+                           [&](int filter, std::int64_t host, std::int64_t at) {
+                             store(at, factors == nullptr ? values[host] : values[host] * factors[filter]);
+                           });
+      });
 }
 
 }  // namespace
@@ -85,22 +102,25 @@ Executable::Executable(Device& device, Plan plan, const CompileOptions& options,
   untimed_.clear();
 }
 
-void Executable::write_weights(const Weights& weights) {
-  const auto write_port = [&](Port which, const auto& convert) {
-    if (!plan_.ports.contains(which)) return;
-    using Element = decltype(convert(0.0));
-    std::vector<Element> flat(plan_.memories[plan_.ports.at(which)].bytes / sizeof(Element));
-    for (std::size_t id = 0; id < weights.size(); ++id) {
-      const ParameterSlot& slot = plan_.parameters[id];
-      slot.layout.for_each(
-          [&](std::int64_t host, std::int64_t at) { flat[slot.offset + at] = convert(weights[id][host]); });
-    }
-    write_all(device_, port(which), flat);
-  };
+void Executable::write_weights(const Weights& weights, const WeightChanges& changes) {
+  const bool has_reals = plan_.ports.contains(Port::Parameters);
+  const bool has_rounded = plan_.ports.contains(Port::RoundedParameters);
   with_real(plan_, [&](auto real) {
-    write_port(Port::Parameters, [](double value) { return static_cast<decltype(real)>(value); });
+    // A parameter at a time, so that the same few pages serve them all.
+    std::vector<decltype(real)> reals;
+    std::vector<std::uint16_t> rounded;
+    for (ParameterId id = 0; id < std::ssize(weights); ++id) {
+      const ParameterSlot& slot = plan_.parameters[id];
+      reals.assign(has_reals ? slot.layout.size() : 0, 0);
+      rounded.assign(has_rounded ? slot.layout.size() : 0, 0);
+      lay_out(slot.layout, id, weights, changes, [&](std::int64_t at, double value) {
+        if (has_reals) reals[at] = static_cast<decltype(real)>(value);
+        if (has_rounded) rounded[at] = to_bf16(value);
+      });
+      if (has_reals) write_all(device_, port(Port::Parameters), reals, slot.offset);
+      if (has_rounded) write_all(device_, port(Port::RoundedParameters), rounded, slot.offset);
+    }
   });
-  write_port(Port::RoundedParameters, to_bf16);
 }
 
 void Executable::write_reals(Port which, std::span<const double> values) {
@@ -109,11 +129,22 @@ void Executable::write_reals(Port which, std::span<const double> values) {
   });
 }
 
-std::vector<double> Executable::read_reals(Port which) {
+std::vector<double> Executable::read_reals(Port which, const std::function<void()>& produce) {
   return with_real(plan_, [&](auto real) {
-    const auto values =
-        read_all<decltype(real)>(device_, port(which), plan_.memories[plan_.ports.at(which)].bytes);
-    return std::vector<double>(values.begin(), values.end());
+    const std::size_t count = plan_.memories[plan_.ports.at(which)].bytes / sizeof real;
+    // Touching fresh pages can take as long as a GPU takes to compute what goes into them.
+    auto room = std::async(std::launch::async, [count] {
+      return std::pair(std::vector<decltype(real)>(count), std::vector<double>(count));
+    });
+    produce();
+    std::pair<std::vector<decltype(real)>, std::vector<double>> values = room.get();
+    const std::span reals(values.first);
+    const std::span doubles(values.second);
+    wait(device_.read(port(which), std::as_writable_bytes(reals)));
+    for_each_range(count, kNumbersPerThread, [&](std::size_t first, std::size_t end) {
+      std::ranges::copy(reals.subspan(first, end - first), &doubles[first]);
+    });
+    return std::move(values.second);
   });
 }
 
@@ -197,6 +228,15 @@ std::vector<KernelTime> Executable::profile() {
   return device_.profiling() ? times_ : std::vector<KernelTime>{};
 }
 
+void Executable::keep_only(Port which) {
+  device_.finish();
+  feed_.reset();
+  kernels_.clear();
+  for (int index = 0; index < std::ssize(memories_); ++index) {
+    if (!plan_.ports.contains(which) || index != plan_.ports.at(which)) memories_[index].reset();
+  }
+}
+
 std::vector<double> run_inference(Executable& executable, const Weights& weights, const Samples& samples,
                                   int batch_size) {
   executable.write_weights(weights);
@@ -205,12 +245,13 @@ std::vector<double> run_inference(Executable& executable, const Weights& weights
 }
 
 std::vector<double> run_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass) {
-  for (std::size_t first = 0; first < samples; first += batch_size) {
-    executable.run({.first = first,
-                    .count = static_cast<int>(std::min<std::size_t>(batch_size, samples - first)),
-                    .index = pass});
-  }
-  return executable.read_reals(Port::Outputs);
+  return executable.read_reals(Port::Outputs, [&] {
+    for (std::size_t first = 0; first < samples; first += batch_size) {
+      executable.run({.first = first,
+                      .count = static_cast<int>(std::min<std::size_t>(batch_size, samples - first)),
+                      .index = pass});
+    }
+  });
 }
 
 }  // namespace clcnn

@@ -3,12 +3,14 @@
 // A plan, loaded on a device.
 
 #include <deque>
+#include <functional>
 #include <list>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "compiler/plan.h"
+#include "compiler/rewrite.h"
 #include "train/engine.h"
 #include "train/exchanger.h"
 #include "train/feed.h"
@@ -38,9 +40,11 @@ class Executable {
   [[nodiscard]] const DeviceBuffer& memory(int index) const { return memories_[index]; }
 
   // These wait for their transfers.
-  void write_weights(const Weights& weights);
+  void write_weights(const Weights& weights, const WeightChanges& changes = {});
   void write_samples(const Samples& samples);  // which must outlive a plan that streams them
-  std::vector<double> read_reals(Port which);
+  // Reads after `produce` has queued its work. Meanwhile another thread makes room for the result.
+  std::vector<double> read_reals(
+      Port which, const std::function<void()>& produce = [] {});
 
   void set_order(std::vector<std::uint32_t> order);
   // Queues every launch. Returns at once, but for what a stream or the other ranks have yet to deliver.
@@ -48,6 +52,8 @@ class Executable {
   // Queues the update that a plan leaves for its next run. Do so before touching the weights or their state.
   void settle();
   std::vector<KernelTime> profile();
+  // Frees all other memory, once queued work is done with it. Nothing can run afterwards.
+  void keep_only(Port which);
 
  private:
   using Turn = std::uint64_t;

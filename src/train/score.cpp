@@ -4,13 +4,18 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
+
+#include "support/parallel.h"
 
 namespace clcnn {
 namespace {
 
-double cross_entropy(std::span<const double> logits, int label, double smoothing) {
-  const double largest = std::ranges::max(logits);
+// What a thread takes at a time. The ranges do not depend on the cores, so neither does the sum's rounding.
+constexpr std::size_t kOutputsPerRange = 1 << 15;
+
+double cross_entropy(std::span<const double> logits, double largest, int label, double smoothing) {
   double sum = 0;
   for (const double logit : logits) sum += std::exp(logit - largest);
   const double mean = std::accumulate(logits.begin(), logits.end(), 0.0) / logits.size();
@@ -32,22 +37,44 @@ Graph scored_graph(Graph graph, const Loss& loss) {
   return graph;
 }
 
+// Unlike max_element, this needs no branch, which a core would often mispredict.
+std::size_t predicted_class(std::span<const double> row) {
+  std::size_t best = 0;
+  double largest = row.front();
+  for (std::size_t i = 1; i < row.size(); ++i) {
+    best += static_cast<std::size_t>(row[i] > largest) * (i - best);
+    largest = std::max(largest, row[i]);
+  }
+  return best;
+}
+
 Score score_outputs(std::span<const double> outputs, std::span<const std::int32_t> labels, const Loss& loss) {
   const std::size_t classes = outputs.size() / labels.size();
+  const std::size_t length = std::max<std::size_t>(1, kOutputsPerRange / classes);
+  std::vector<double> losses(labels.size() / length + 1);
+  std::vector<std::uint8_t> right(labels.size());
+  for_each_range(labels.size(), length, [&](std::size_t first, std::size_t end) {
+    double sum = 0;
+    for (std::size_t sample = first; sample < end; ++sample) {
+      const std::span row = outputs.subspan(sample * classes, classes);
+      const int label = labels[sample];
+      const std::size_t predicted = predicted_class(row);
+      const double error = loss.kind == Loss::Kind::CrossEntropy
+                               ? cross_entropy(row, row[predicted], label, loss.label_smoothing)
+                               : squared_error(row, label);
+      sum += error;
+      right[sample] = !std::isnan(error) && std::cmp_equal(predicted, label) ? 1 : 0;
+    }
+    losses[first / length] = sum;
+  });
   std::vector<double> seen(classes);
   std::vector<double> correct(classes);
-  Score score{.samples = labels.size()};
   for (std::size_t sample = 0; sample < labels.size(); ++sample) {
-    const std::span row = outputs.subspan(sample * classes, classes);
-    const int label = labels[sample];
-    const double error = loss.kind == Loss::Kind::CrossEntropy
-                             ? cross_entropy(row, label, loss.label_smoothing)
-                             : squared_error(row, label);
-    score.loss += error;
-    ++seen[label];
-    if (!std::isnan(error) && std::ranges::max_element(row) - row.begin() == label) ++correct[label];
+    ++seen[labels[sample]];
+    correct[labels[sample]] += right[sample];
   }
-  score.loss /= labels.size();
+  Score score{.loss = std::accumulate(losses.begin(), losses.end(), 0.0) / labels.size(),
+              .samples = labels.size()};
   score.accuracy = std::accumulate(correct.begin(), correct.end(), 0.0) / labels.size();
   for (std::size_t label = 0; label < classes; ++label) {
     if (seen[label] > 0) score.balanced_accuracy += correct[label] / seen[label];
@@ -64,9 +91,8 @@ Score score_targets(std::span<const double> outputs, std::span<const double> tar
     const std::span wanted = targets.subspan(first, width);
     double error = 0;
     for (std::size_t i = 0; i < width; ++i) error += std::pow(row[i] - wanted[i], 2) / 2;
-    const bool right = width == 1 ? std::abs(row[0] - wanted[0]) < 0.5
-                                  : std::ranges::max_element(row) - row.begin() ==
-                                        std::ranges::max_element(wanted) - wanted.begin();
+    const bool right =
+        width == 1 ? std::abs(row[0] - wanted[0]) < 0.5 : predicted_class(row) == predicted_class(wanted);
     score.loss += error;
     if (right && !std::isnan(error)) ++score.accuracy;
   }

@@ -17,14 +17,17 @@ struct Score {
   double balanced_accuracy = 0;  // the mean recall of the classes that occur
   double loss = 0;
   std::size_t samples = 0;
-  double seconds = 0;               // that the scoring took, without compiling or sending the samples
+  double seconds = 0;  // that the scoring took, once the device had its kernels, samples and weights
   std::optional<double> rms_error;  // over every output, against real-valued targets
 };
 
 // The graph whose outputs the loss reads: cross-entropy takes what goes into a final softmax.
 Graph scored_graph(Graph graph, const Loss& loss);
 
-// `outputs` are that graph's. The predicted class is the first largest output.
+// The first of a sample's largest outputs.
+std::size_t predicted_class(std::span<const double> row);
+
+// `outputs` are those of the scored graph.
 Score score_outputs(std::span<const double> outputs, std::span<const std::int32_t> labels, const Loss& loss);
 
 // Squared error against a value per output. A sample counts as right if its largest output is at the largest

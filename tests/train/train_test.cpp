@@ -122,6 +122,21 @@ TEST(Score, LossesAndAccuracies) {
   EXPECT_EQ(score_outputs(std::vector{std::nan(""), 0.0}, Labels{0}, {}).accuracy, 0);
 }
 
+TEST(Score, ALargeSetScoresAsItsRepeatedPartDoes) {
+  const std::vector part = {0.5, 2.0, 2.0, -1.0, -3.0, 0.0, 4.0, 1.0, 0.0};
+  const Labels part_labels = {1, 0, 0};
+  std::vector<double> outputs;
+  Labels labels;
+  for (int copy = 0; copy < 12345; ++copy) {
+    outputs.insert(outputs.end(), part.begin(), part.end());
+    labels.insert(labels.end(), part_labels.begin(), part_labels.end());
+  }
+  const Score score = score_outputs(outputs, labels, {});
+  EXPECT_NEAR(score.loss, score_outputs(part, part_labels, {}).loss, 1e-12);
+  EXPECT_DOUBLE_EQ(score.accuracy, 2.0 / 3);
+  EXPECT_DOUBLE_EQ(score.balanced_accuracy, 0.75);
+}
+
 TEST(Score, AFinalSoftmaxIsAppliedOnceAndBigNetworksTakeSmallerBatches) {
   const Graph graph{{{Input{}, {}, {3, {}}}, {Dropout{}, {0}, {3, {}}}, {Softmax{}, {1}, {3, {}}}}};
   EXPECT_EQ(scored_graph(graph, {}).ops.size(), 2);

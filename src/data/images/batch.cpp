@@ -6,7 +6,6 @@
 #include <array>
 #include <atomic>
 #include <fstream>
-#include <future>
 #include <mutex>
 #include <utility>
 
@@ -15,7 +14,7 @@
 #include "data/images/image.h"
 #include "data/split.h"
 #include "data/values.h"
-#include "support/system.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace clcnn {
@@ -35,24 +34,6 @@ bool is_image(const fs::directory_entry& entry) {
   std::string head(kSignatureBytes, ' ');
   std::ifstream(entry.path(), std::ios::binary).read(head.data(), std::ssize(head));
   return has_image_signature(head);
-}
-
-void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work) {
-  const std::size_t threads = usable_cores();
-  std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
-    try {
-      for (std::size_t index = next++; index < count; index = next++) work(index);
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  };
-  std::vector<std::future<void>> others;
-  while (others.size() + 1 < std::min(threads, count))
-    others.push_back(std::async(std::launch::async, take_turns));
-  take_turns();
-  for (std::future<void>& other : others) other.get();
 }
 
 struct Loaded {
