@@ -89,7 +89,13 @@ class CacheKeeper {
   ~CacheKeeper() {
     std::error_code ignored;
     if (!temporary_.empty()) fs::remove_all(temporary_, ignored);
-    if (!tended_.empty()) check_seals(tended_);  // seals what this run compiled
+    if (tended_.empty()) return;
+    // Seals what this run compiled.
+    for (const fs::directory_entry& shelf : entries_of(tended_)) {
+      for (const fs::directory_entry& program : entries_of(shelf)) {
+        if (last_use(program) >= start_) check_seals(program);
+      }
+    }
   }
   CacheKeeper(const CacheKeeper&) = delete;
   CacheKeeper& operator=(const CacheKeeper&) = delete;
@@ -105,6 +111,8 @@ class CacheKeeper {
 
   fs::path tended_;
   fs::path temporary_;
+  // Early, since a file system's clock may be coarse.
+  fs::file_time_type start_ = fs::file_time_type::clock::now() - std::chrono::seconds(3);
 };
 
 }  // namespace
