@@ -1,5 +1,6 @@
 // Gathers the batch from SAMPLES, augments and normalises it. Each item takes SPAN positions along the
-// last axis of one sample. SCALING holds a scale per channel, an offset per channel and the background.
+// last axis of one sample, or if it TURNS_LINES of a block's samples. SCALING holds a scale per channel, an
+// offset per channel and the background.
 
 #define ONE_VEC (!ON_CPU && PITCH == WIDTH)
 
@@ -50,8 +51,10 @@ INLINE real FN(read_warped)(const FN(Sample) * sample, int c, const int* own, co
 }
 #endif
 
-INLINE void FN(run)(Context k, uint item) {
-  const uint lane = item % LANES, row = item / LANES * SPAN;
+#define LINE_VECS CEIL_DIV(SPAN, WIDTH)
+
+// `lines`, if the task has them, are [channel][lane][LINE_VECS].
+INLINE void FN(gather)(Context k, uint row, uint lane, vec* lines) {
   const uint slot = SLOT(k, row, POSITIONS) + lane;
   // Slots past the batch's end repeat its first sample, which keeps them finite.
   const uint place = slot < k->step.count ? slot : 0;
@@ -97,7 +100,9 @@ INLINE void FN(run)(Context k, uint item) {
       const real stored = FN(read)(&sample, c, moved);
 #endif
       const real value = cut_out ? 0 : stored * scale + offset;
-#if ONE_VEC
+#if TURNS_LINES
+      ((real*)lines)[(c * LANES + lane) * (LINE_VECS * WIDTH) + i] = value;
+#elif ONE_VEC
       channels.at[c] = value;
       if (c == PITCH - 1) WRITE(Y, row * PITCH, channels.all);
 #else
@@ -106,3 +111,28 @@ INLINE void FN(run)(Context k, uint item) {
     }
   }
 }
+
+#if TURNS_LINES
+// A sample's line is gathered far faster into neighbouring numbers than into one lane of many vecs.
+INLINE void FN(run)(Context k, uint item) {
+  vec lines[PITCH * LANES * LINE_VECS];
+  for (int line = 1; line <= PITCH * LANES; ++line) lines[line * LINE_VECS - 1] = 0;
+  for (int lane = 0; lane < LANES; ++lane) FN(gather)(k, item * SPAN, lane, lines);
+  for (int n = 0; n < PITCH * LINE_VECS; ++n) {
+    const int c = n / LINE_VECS, first = n % LINE_VECS * WIDTH;
+    vec square[WIDTH];
+#pragma unroll
+    for (int lane = 0; lane < LANES; ++lane)
+      square[lane] = lines[(c * LANES + lane) * LINE_VECS + n % LINE_VECS];
+    transpose(square);
+#pragma unroll
+    for (int i = 0; i < WIDTH; ++i) {
+      if (first + i < SPAN) WRITE(Y, ((item * SPAN + first + i) * PITCH + c) * LANES, square[i]);
+    }
+  }
+}
+#else
+INLINE void FN(run)(Context k, uint item) {
+  FN(gather)(k, item / LANES * SPAN, item % LANES, 0);
+}
+#endif

@@ -109,9 +109,13 @@ Lowered lower(StepLowering& lowering, TensorId id, const Input& /*input*/) {
   const int pitch = input_pitch(lowering);
   const int span = target.on_cpu() && !shape.sizes.empty() ? shape.sizes.back() : 1;
 
+  constexpr std::int64_t kMostTurned = 1024;  // numbers of each sample, on a thread's stack
+  const bool turns_lines =
+      target.lanes > 1 && span >= target.lanes && std::int64_t{span} * pitch <= kMostTurned;
+
   const bool fused = target.fuses(shape) && (target.on_cpu() || has_fused_reader(lowering, pitch));
   Task task{.fused = fused,
-            .count = builder.rows(shape, fused) / span * target.lanes,
+            .count = builder.rows(shape, fused) / span * (turns_lines ? 1 : target.lanes),
             .heavy = is_heavy_pass(target, shape)};
   Instance& instance = task.instance;
   instance.files = {"augment.cl", "input.cl"};
@@ -127,6 +131,7 @@ Lowered lower(StepLowering& lowering, TensorId id, const Input& /*input*/) {
       .define("CHANNEL_UNROLL", pitch <= 8 ? pitch : 4)
       .define("PITCH", pitch)
       .define("SPAN", span)
+      .define("TURNS_LINES", turns_lines)
       .define("POSITIONS", shape.positions())
       .define("SAMPLE_POSITIONS", sample.positions())
       .define("DELAY", request.settings.preprocessing.delay);
