@@ -182,7 +182,7 @@ INLINE int FN(spread_tile)(Context k, ulong place) {
 #endif
 }
 
-INLINE void FN(run)(Context k, uint item) {
+INLINE void FN(run_tile)(Context k, uint item, vec* totals) {
   // Swapped weights are contiguous along the depth, so its parts are then the closest neighbours.
   const int near_part = SWAPPED ? item % DEPTH_PARTS : 0;
   item /= SWAPPED ? DEPTH_PARTS : 1;
@@ -254,7 +254,23 @@ INLINE void FN(run)(Context k, uint item) {
     for (int j = 0; j < TILE_COLUMNS; ++j) {
       const int c = column + j * VEC_CHANNELS;
       if (COLUMNS % TILE_WIDTH != 0 && (c < first_column || c >= COLUMNS)) continue;
-      FN(store)(k, row, c, depth_part * TAP_PARTS + tap_part, sum[i][j], 0);
+      FN(store)(k, row, c, depth_part * TAP_PARTS + tap_part, sum[i][j], totals);
     }
   }
 }
+
+#ifdef ITEMS
+// A group takes ROW_THREADS rows of tiles, each across all columns, and so can sum what it stores.
+INLINE void FN(run)(Context k, uint group) {
+  const uint thread = get_local_id(0), item = group * (ROW_THREADS * COLUMN_THREADS) + thread;
+  vec totals[MAX(SUMS, 1)];
+#pragma unroll
+  for (int s = 0; s < SUMS; ++s) totals[s] = 0;
+  if (thread < ROW_THREADS * COLUMN_THREADS && item < ITEMS) FN(run_tile)(k, item, totals);
+  FN(publish)(k, totals, group, 0, COLUMN_THREADS * WIDTH);
+}
+#else
+INLINE void FN(run)(Context k, uint item) {
+  FN(run_tile)(k, item, 0);
+}
+#endif

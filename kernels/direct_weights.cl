@@ -52,7 +52,7 @@ INLINE void FN(add_row)(Context k, vec sum[][TILE_DEPTH][TILE_COLUMNS], int row,
 #elif WIDE_READS
         const vec x = lane_of(reads ? READ(X, x_row + channel + d / WIDTH * WIDTH) : (vec)0, d % WIDTH);
 #elif SHARED
-        const vec x = reads ? READ_ONE(X, (x_row + channel + d) * LANES + sample) : 0;
+        const vec x = reads ? READ_ONE(X, (ptrdiff_t)((x_row + channel) * LANES) + (d * LANES + sample)) : 0;
 #else
         Lanes own;
 #pragma unroll

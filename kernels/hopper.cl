@@ -11,16 +11,17 @@ INLINE void acquire_map(global const byte* map) {
   asm volatile(HOPPER "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
 }
 
-// An arrival is a barrier in local memory that opens once per round, when the expected bytes are there.
-INLINE void start_arrivals(local ulong* arrival) {
-  asm volatile(HOPPER "mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async.shared::cta;" ::"r"(
-                   local_address(arrival))
+// An arrival is a barrier in local memory that opens once per round, when so many copies have said what bytes
+// to expect, and those are there.
+INLINE void start_arrivals(local ulong* arrival, uint copies) {
+  asm volatile(HOPPER "mbarrier.init.shared::cta.b64 [%0], %1; fence.proxy.async.shared::cta;" ::"r"(
+                   local_address(arrival)),
+               "r"(copies)
                : "memory");
 }
 
-INLINE void expect_bytes(local ulong* arrival, uint bytes) {
-  asm volatile(HOPPER "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(local_address(arrival)),
-               "r"(bytes)
+INLINE void expect_bytes(uint arrival, uint bytes) {
+  asm volatile(HOPPER "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(arrival), "r"(bytes)
                : "memory");
 }
 
@@ -32,10 +33,10 @@ INLINE void await_arrival(local ulong* arrival, uint round) {
                : "memory");
 }
 
-INLINE void copy_box(local void* to, global const byte* map, int4 at, local ulong* arrival) {
+INLINE void copy_box(uint to, global const byte* map, int4 at, uint arrival) {
   asm volatile(HOPPER
                "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
-               "%3, %4, %5}], [%6];" ::"r"(local_address(to)),
-               "l"(map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w), "r"(local_address(arrival))
+               "%3, %4, %5}], [%6];" ::"r"(to),
+               "l"(map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w), "r"(arrival)
                : "memory");
 }

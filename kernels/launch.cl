@@ -11,11 +11,15 @@
 #define RUN_SHARE(run, items, groups) \
   RUN_RANGE(run, get_group_id(0) * (items) / (groups), (uint)((get_group_id(0) + 1) * (items) / (groups)))
 
-// The group's threads take turns, starting with `first_thread`.
-#define RUN_IN_GROUP(run, items, threads, first_thread)                                                  \
-  _Pragma("unroll 1") for (uint item = ((uint)get_local_id(0) + (threads) - (first_thread)) % (threads); \
-                           item < (items); item += (threads)) run(k, item)
+// The group's threads take turns, starting with `first_thread`. PoCL miscompiles a loop that they leave
+// apart.
+#define RUN_IN_GROUP(run, items, threads, first_thread)                                                    \
+  _Pragma("unroll 1") for (uint turn = 0; turn < CEIL_DIV(items, threads); ++turn) {                       \
+    const uint item = turn * (threads) + ((uint)get_local_id(0) + (threads) - (first_thread)) % (threads); \
+    if (item < (items)) run(k, item);                                                                      \
+  }
 
-// Each thread of the launch, from `first_thread` on, takes one.
-#define RUN_ITEM(run, items, first_thread) \
-  if ((uint)get_global_id(0) - (first_thread) < (items)) run(k, (uint)get_global_id(0) - (first_thread))
+// Each thread of the task's groups takes one.
+#define RUN_ITEM(run, items, group, threads)                 \
+  if ((group) * (threads) + (uint)get_local_id(0) < (items)) \
+  run(k, (group) * (threads) + (uint)get_local_id(0))

@@ -1,4 +1,5 @@
 // One sample's loss, which is added to its slot's tally, and the gradient DX of the batch's mean loss.
+// With a TEAM of more than one, a group takes the sample, and its first TEAM threads share the classes.
 
 #define AT(c) ((item / LANES * PITCH + (c)) * LANES + item % LANES)
 
@@ -24,6 +25,32 @@ INLINE FN(Tally) FN(with_loss)(FN(Tally) tally, real loss) {
 #define TARGET(c) TARGETS[sample * CLASSES + (c)]
 #endif
 
+#if TEAM > 1
+#define MEMBER ((int)get_local_id(0))
+#define EACH_CLASS UNROLL(4) for (int c = MEMBER < TEAM ? MEMBER : CLASSES; c < CLASSES; c += TEAM)
+
+// Returns what each member has given.
+INLINE local const real* FN(exchange)(Context k, real own) {
+  local real* const all = (local real*)SCRATCH;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (MEMBER < TEAM) all[MEMBER] = own;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return all;
+}
+#define OF_TEAM(value, combine)                                                        \
+  {                                                                                    \
+    local const real* const all = FN(exchange)(k, value);                              \
+    real result = all[0];                                                              \
+    _Pragma("unroll") for (int i = 1; i < TEAM; ++i) result = combine(result, all[i]); \
+    value = result;                                                                    \
+  }
+#define ADDED(a, b) ((a) + (b))
+#else
+#define MEMBER 0
+#define EACH_CLASS UNROLL(CLASS_UNROLL) for (int c = 0; c < CLASSES; ++c)
+#define OF_TEAM(value, combine)
+#endif
+
 INLINE void FN(run)(Context k, uint item) {
   const uint slot = k->block * LANES + item;
   const bool counts = slot < k->step.count;
@@ -35,16 +62,24 @@ INLINE void FN(run)(Context k, uint item) {
   for (int c = 1; c < CLASSES; ++c) label = TARGET(c) > TARGET(label) ? c : label;
 #endif
   global FN(Tally)* const tally = (global FN(Tally)*)TALLIES + slot;
-  FN(Tally) sums = *tally;
+  FN(Tally) sums = {0};
+  if (MEMBER == 0) sums = *tally;
 
   int best = 0;
   real largest = READ_ONE(X, AT(0));
-#pragma unroll CLASS_UNROLL
-  for (int c = 1; c < CLASSES; ++c) {
+  EACH_CLASS {
     const real x = READ_ONE(X, AT(c));
     best = x > largest ? c : best;
     largest = x > largest ? x : largest;
   }
+#if TEAM > 1
+  const real own_largest = largest;
+  OF_TEAM(largest, fmax)
+  // The first of equals wins. A real holds every class's number exactly.
+  real first_best = own_largest == largest ? best : CLASSES;
+  OF_TEAM(first_best, fmin)
+  best = first_best;
+#endif
 
 #ifdef CLASS_WEIGHTS
   const real class_weight = CLASS_WEIGHTS[label];
@@ -55,18 +90,18 @@ INLINE void FN(run)(Context k, uint item) {
   real loss = 0;
 #if CROSS_ENTROPY
   real sum = 0, mass = 0;
-#pragma unroll CLASS_UNROLL
-  for (int c = 0; c < CLASSES; ++c) {
+  EACH_CLASS {
     const real x = READ_ONE(X, AT(c)) - largest;
     sum += exp(x);
     mass += TARGET(c);
     loss -= TARGET(c) * x;
   }
-  loss += mass * log(sum);
+  OF_TEAM(sum, ADDED)
+  OF_TEAM(mass, ADDED)
+  if (MEMBER == 0) loss += mass * log(sum);
   const real share = mass / sum;
 #endif
-#pragma unroll CLASS_UNROLL
-  for (int c = 0; c < CLASSES; ++c) {
+  EACH_CLASS {
 #if CROSS_ENTROPY
     const real error = exp(READ_ONE(X, AT(c)) - largest) * share - TARGET(c);
 #else
@@ -75,6 +110,8 @@ INLINE void FN(run)(Context k, uint item) {
 #endif
     WRITE_ONE(DX, AT(c), error * weight);
   }
+  OF_TEAM(loss, ADDED)
+  if (MEMBER != 0) return;
   for (int c = CLASSES; c < PITCH; ++c) WRITE_ONE(DX, AT(c), 0);
 
   loss *= class_weight;

@@ -126,6 +126,22 @@ INLINE vec keep_samples(vec value, Step step, int slot) {
 #endif
 }
 
+// One step of a maximum that notes which tap holds it. The first of equals wins, and NaN stays.
+INLINE void keep_larger(vec* largest, vec* winner, vec x, int tap) {
+  *winner = x > *largest ? (vec)tap : *winner;
+#if NVIDIA && !DOUBLE
+  Lanes lanes;
+#pragma unroll
+  for (int lane = 0; lane < WIDTH; ++lane)
+    asm("max.NaN.f32 %0, %1, %2;"
+        : "=f"(lanes.at[lane])
+        : "f"(lane_of(x, lane)), "f"(lane_of(*largest, lane)));
+  *largest = lanes.all;
+#else
+  *largest = x > *largest || x != x ? x : *largest;
+#endif
+}
+
 #define FOLDED(value) ((value).lo + (value).hi)
 
 INLINE real sum_of_lanes(vec value) {

@@ -1,37 +1,40 @@
 // Adds up the SUMS running sums of a group's ROW_THREADS by COLUMN_THREADS threads in a fixed order, and
-// writes them as one part of TOTALS: [part][sum][channel]. Every thread of the group must call it.
+// writes them as one part of TOTALS: [part][sum][channel]. The first thread's are for `channel`, its
+// neighbours' for the vecs after that, and those from `end` on are dropped. Every thread of the group must
+// call it.
 
-INLINE void FN(publish)(Context k, vec* sums, int part, int channel, bool owns_column) {
+#define ROW_NUMBERS (COLUMN_THREADS * WIDTH)
+
+INLINE void FN(publish)(Context k, vec* sums, int part, int channel, int end) {
 #if SUMS > 0
-  const int row_thread = THREADS == 1 ? 0 : get_local_id(0) / COLUMN_THREADS;
+  const uint thread = THREADS == 1 ? 0 : get_local_id(0);
+  const int first = part * TOTALS_STRIDE + channel;
 #if ROW_THREADS > 1
-  local vec* own = (local vec*)SCRATCH + get_local_id(0);
+  // Each thread then adds up one number's column.
+  barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-  for (int span = 1; span < ROW_THREADS; span *= 8) {
-    barrier(CLK_LOCAL_MEM_FENCE);
+  for (int s = 0; s < SUMS; ++s) ((local vec*)SCRATCH)[s * THREADS + thread] = sums[s];
+  barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 2
+  for (int turn = 0; turn < CEIL_DIV(SUMS * ROW_NUMBERS, THREADS); ++turn) {
+    const uint s = (turn * THREADS + thread) / ROW_NUMBERS, own = (turn * THREADS + thread) % ROW_NUMBERS;
+    if (s >= SUMS || channel + (int)own >= end) continue;
+    local const real* const column = (local const real*)SCRATCH + s * (THREADS * WIDTH) + own;
+    real quarters[4] = {0, 0, 0, 0};
 #pragma unroll
-    for (int s = 0; s < SUMS; ++s) own[s * THREADS] = sums[s];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (row_thread % (span * 8) == 0) {
-#pragma unroll
-      for (int other = span; other < span * 8; other += span) {
-        if (row_thread + other >= ROW_THREADS) continue;
-#pragma unroll
-        for (int s = 0; s < SUMS; ++s) sums[s] += own[s * THREADS + other * COLUMN_THREADS];
-      }
-    }
+    for (int row = 0; row < ROW_THREADS; ++row) quarters[row % 4] += column[row * ROW_NUMBERS];
+    TOTALS[first + s * TOTALS_PITCH + own] = (quarters[0] + quarters[1]) + (quarters[2] + quarters[3]);
   }
-#endif
-  if (row_thread == 0 && owns_column) {
-#pragma unroll
-    for (int s = 0; s < SUMS; ++s) {
-      const int index = part * TOTALS_STRIDE + s * TOTALS_PITCH + channel;
-#if LANES > 1
-      TOTALS[index] = sum_of_lanes(sums[s]);
 #else
-      WRITE(TOTALS, index, sums[s]);
+  if (thread >= COLUMN_THREADS || channel + (int)thread * WIDTH >= end) return;
+#pragma unroll
+  for (int s = 0; s < SUMS; ++s) {
+#if LANES > 1
+    TOTALS[first + s * TOTALS_PITCH] = sum_of_lanes(sums[s]);
+#else
+    WRITE(TOTALS, first + s * TOTALS_PITCH + thread * WIDTH, sums[s]);
 #endif
-    }
   }
+#endif
 #endif
 }

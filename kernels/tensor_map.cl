@@ -1,4 +1,4 @@
-// Describes the bf16 tensor X to Hopper's copy engine: four axes, fastest first, of EXTENT elements that are
+// Describes the bf16 tensor X to Hopper's copy engine: four axes of EXTENT elements that are
 // PITCH apart, which it copies in boxes of BOX elements, taking every STEP-th. A driver API would build
 // this map on the host; OpenCL has none, so one warp builds it in local memory and publishes it as MAP.
 

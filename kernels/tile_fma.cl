@@ -64,6 +64,10 @@ INLINE void FN(before_barrier)(void) {}
 INLINE void FN(start_product)(local const WORD* stage, FN(Sums) * sums) {}
 INLINE void FN(finish_products)(FN(Sums) * sums) {}
 
+INLINE vec FN(read_spilled)(local const real* row, int column) {
+  return read_real(local, row + column);
+}
+
 INLINE void FN(spill)(FN(Sums) * sums, local real* results, int pass) {
   const uint own_m = get_local_id(0) / THREADS_N, own_n = get_local_id(0) % THREADS_N;
 #pragma unroll

@@ -14,6 +14,7 @@
 
 typedef struct {
   float at[BLOCKS_M][BLOCKS_N * 4];
+  uint quartet;  // the number of these four warps, which wgmma takes together
 } FN(Sums);
 
 INLINE int FN(slot)(uint line, uint word, uint lines, uint panel_words) {
@@ -35,6 +36,7 @@ INLINE uint FN(block_n)(int j) {
 }
 
 INLINE void FN(clear)(FN(Sums) * sums) {
+  sums->quartet = THREADS == 128 ? 0 : warp_wide(get_local_id(0) / 128);
 #pragma unroll
   for (int i = 0; i < BLOCKS_M; ++i) {
 #pragma unroll
@@ -42,17 +44,26 @@ INLINE void FN(clear)(FN(Sums) * sums) {
   }
 }
 
+// A spilled row has all its vecs' first halves before their second ones, so that neighbours read other banks.
+#define SECOND_HALVES (TILE_N / 2 + 4)
+
+INLINE vec FN(read_spilled)(local const real* row, int column) {
+  return (vec)(*(local const float4*)(row + column / 2),
+               *(local const float4*)(row + SECOND_HALVES + column / 2));
+}
+
 INLINE void FN(spill)(FN(Sums) * sums, local real* results, int pass) {
   const uint lane = get_local_id(0) % 32;
 #pragma unroll
   for (int i = 0; i < BLOCKS_M; ++i) {
     if (FN(block_m)(i) / PASS_ROWS != pass) continue;
-    local real* const own = results + (FN(block_m)(i) % PASS_ROWS + lane / 4) * RESULT_PITCH + lane % 4 * 2;
+    local real* const own = results + (FN(block_m)(i) % PASS_ROWS + lane / 4) * RESULT_PITCH +
+                            lane % 4 / 2 * SECOND_HALVES + lane % 2 * 2;
 #pragma unroll
     for (int j = 0; j < BLOCKS_N; ++j) {
       const float* const block = sums->at[i] + 4 * j;
-      *(local float2*)(own + FN(block_n)(j)) = (float2)(block[0], block[1]);
-      *(local float2*)(own + FN(block_n)(j) + 8 * RESULT_PITCH) = (float2)(block[2], block[3]);
+      *(local float2*)(own + FN(block_n)(j) / 2) = (float2)(block[0], block[1]);
+      *(local float2*)(own + FN(block_n)(j) / 2 + 8 * RESULT_PITCH) = (float2)(block[2], block[3]);
     }
   }
 }

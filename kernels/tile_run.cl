@@ -1,5 +1,29 @@
 // Multiplies one tile, then passes its sums through local memory, PASS_ROWS at a time, so that each thread
-// writes whole vecs of one column.
+// writes whole vecs of one column. A tile that POOLS stores only the maximum of each 2x2 window, whose rows
+// are TILE_ACROSS and TILE_DOWN lines of the tile apart.
+
+#define PASS_RESULTS (POOLS ? PASS_ROWS / 4 : PASS_ROWS)
+
+// Leaves a gap of `run` after every `run` numbers.
+INLINE uint FN(spaced)(uint number, uint run) {
+  return number + number / run * run;
+}
+
+// `sums` are those of a result's first row, and `index` is its place in the output.
+INLINE vec FN(result)(Context k, local const real* sums, int column, int index) {
+  vec result = FN(read_spilled)(sums, column);
+#if POOLS
+  vec winner = 0;
+#pragma unroll
+  for (int t = 1; t < 4; ++t)
+    keep_larger(&result, &winner,
+                FN(read_spilled)(sums + (t / 2 * TILE_DOWN + t % 2 * TILE_ACROSS) * RESULT_PITCH, column), t);
+#ifdef WINNERS
+  WRITE(WINNERS, index, winner);
+#endif
+#endif
+  return result;
+}
 
 INLINE void FN(run)(Context k, uint group) {
   const FN(Tile) tile = FN(tile_of)(k, group);
@@ -21,18 +45,20 @@ INLINE void FN(run)(Context k, uint group) {
     FN(spill)(&sums, results, pass);
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 4
-    for (int i = 0; i < CEIL_DIV(PASS_ROWS, ROW_THREADS); ++i) {
-      const int line = thread / COLUMN_THREADS + i * ROW_THREADS;
+    for (int i = 0; i < CEIL_DIV(PASS_RESULTS, ROW_THREADS); ++i) {
+      const uint number = thread / COLUMN_THREADS + i * ROW_THREADS;
+      const int line = POOLS ? FN(spaced)(FN(spaced)(number, TILE_ACROSS), TILE_DOWN) : number;
       const int row = FN(result_row)(tile, pass * PASS_ROWS + line);
-      if (!owns_column || (PASS_ROWS % ROW_THREADS != 0 && line >= PASS_ROWS) || (RAGGED && row < 0))
+      if (!owns_column || (PASS_RESULTS % ROW_THREADS != 0 && number >= PASS_RESULTS) || (RAGGED && row < 0))
         continue;
-      const vec result = read_real(local, results + line * RESULT_PITCH + own);
+      const int index = (row * GROUPS + tile.group) * N + n;
+      const vec result = FN(result)(k, results + line * RESULT_PITCH, own, index);
 #if WEIGHT_GRADIENT
-      WRITE(GRADIENT, tile.part * PART_STRIDE + (row * GROUPS + tile.group) * N + n, result);
+      WRITE(GRADIENT, tile.part * PART_STRIDE + index, result);
 #else
       FN(store)(k, row, tile.group * N + n, tile.part, result, totals);
 #endif
     }
   }
-  FN(publish)(k, totals, tile.sum_part, tile.group * N + n, owns_column);
+  FN(publish)(k, totals, tile.sum_part, tile.group * N + tile.n, (tile.group + 1) * N);
 }

@@ -37,10 +37,9 @@
 
 // A matrix descriptor: the start, the distance between panels and between groups of eight lines, all in
 // words, and the swizzle.
-INLINE ulong FN(describe)(local const WORD* start, int lines, int panel_words) {
-  const ulong swizzle = panel_words == 8 ? 1 : 2;
-  return local_address(start) / 16 % 0x4000 | (ulong)(lines * panel_words) << 16 |
-         (ulong)(8 * panel_words) << 32 | swizzle << 62;
+INLINE ulong FN(describe)(uint start, int lines, int panel_words) {
+  const uint swizzle = panel_words == 8 ? 1 : 2;
+  return upsample(8 * panel_words | swizzle << 30, start + (lines * panel_words << 16));
 }
 
 // Makes the copied operands visible to the matrix unit.
@@ -48,23 +47,36 @@ INLINE void FN(before_barrier)(void) {
   asm volatile(HOPPER "fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-INLINE void FN(start_product)(local const WORD* stage, FN(Sums) * sums) {
+// Where 64 rows of the tile start in A. Boxes may have rows between their lines.
+INLINE uint FN(a_start)(uint m) {
+#ifdef HALO_ROWS
+  m += m / (BOX_SAMPLES * BOX_ACROSS) * HALO_ROWS;
+#endif
+  return A_K_MAJOR ? m * A_PANEL_WORDS : m / 64 * FN(a_slot)(0, 8);
+}
+
+INLINE void FN(start_product_of)(local const WORD* a_words, local const WORD* b_words, FN(Sums) * sums) {
   asm volatile(HOPPER "wgmma.fence.sync.aligned;" ::: "memory");
+  const uint own = FN(a_start)(sums->quartet * 64);
 #pragma unroll
   for (int k = 0; k < TILE_K; k += 16) {
 #pragma unroll
     for (int i = 0; i < BLOCKS_M; ++i) {
-      const uint m = FN(block_m)(i) / 64 * 64;
-      const int a_slot = A_K_MAJOR ? FN(a_slot)(m, k / 8) : FN(a_slot)(k, m / 8);
-      const int b_slot = B_K_MAJOR ? FN(b_slot)(0, k / 8) : FN(b_slot)(k, 0);
-      ulong a = FN(describe)(stage + a_slot, A_LINES, A_PANEL_WORDS);
-      ulong b = FN(describe)(stage + b_slot, B_LINES, B_PANEL_WORDS);
+      const int a_slot =
+          FN(a_start)(i * WARPS_M * 16) + (A_K_MAJOR ? FN(a_slot)(0, k / 8) : FN(a_slot)(k, 0));
+      const int b_slot = (B_K_MAJOR ? FN(b_slot)(0, k / 8) : FN(b_slot)(k, 0)) - FN(b_slot)(0, 0);
+      ulong a = FN(describe)(local_address(a_words) / 16 + own + a_slot, A_LINES, A_PANEL_WORDS);
+      ulong b = FN(describe)(local_address(b_words) / 16 + b_slot, B_LINES, B_PANEL_WORDS);
       asm volatile(HOPPER "wgmma.mma_async.sync.aligned.m64n" QUOTE(TILE_N) "k16.f32.bf16.bf16 {" PASTE(
                        NAMES_FOR_, TILE_N) "}, %0, %1, 1, 1, 1, " A_TRANSPOSE ", " B_TRANSPOSE ";"
                    : "+l"(a), "+l"(b), PASTE(SUMS_FOR_, TILE_N)(sums->at[i])::"memory");
     }
   }
   asm volatile(HOPPER "wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+INLINE void FN(start_product)(local const WORD* stage, FN(Sums) * sums) {
+  FN(start_product_of)(stage, stage + FN(b_slot)(0, 0), sums);
 }
 
 INLINE void FN(multiply)(local const WORD* stage, FN(Sums) * sums) {

@@ -22,10 +22,8 @@
 #define STEPS CEIL_DIV(CEIL_DIV(K, TILE_K), PARTS)
 #ifdef USED_ROWS
 // Sparse rows are counted at run time, and come in whole tiles.
-#define RAGGED 1
 #define TILE_STEPS tile.steps
 #else
-#define RAGGED (M % TILE_M != 0 || PHASES > 1)
 #define TILE_STEPS STEPS
 #endif
 #define WHOLE_K (K == STEPS * PARTS * TILE_K)
@@ -45,9 +43,21 @@ INLINE Tap FN(tap_at)(FN(Tile) tile, uint window) {
   return FN(tap)(tile.phase, tap / REACH(LAST), tap % REACH(LAST));
 }
 
+// A tile that POOLS takes its rows window by window.
+#define TILE_ACROSS 1
+#define TILE_DOWN 2
+INLINE int FN(grid_row)(uint m) {
+#if POOLS
+  const uint window = m / 4, across = GRID_SIZE(LAST) / 2;
+  return (window / across * 2 + m / 2 % 2) * GRID_SIZE(LAST) + window % across * 2 + m % 2;
+#else
+  return m;
+#endif
+}
+
 // The offset in A of the word at (m, k) of the whole product, and whether there is one.
 INLINE bool FN(find_a)(FN(Tile) tile, int m, int k, int* offset) {
-  const Place place = PLACE(tile.context, WEIGHT_GRADIENT ? k : m);
+  const Place place = PLACE(tile.context, WEIGHT_GRADIENT ? k : FN(grid_row)(m));
   const uint window = WEIGHT_GRADIENT ? m : k;
   const Tap tap = FN(tap_at)(tile, window);
   *offset = FN(source)(place, tap) * A_PITCH + tile.group * DEPTH + window % DEPTH;
@@ -158,7 +168,7 @@ INLINE int FN(result_row)(FN(Tile) tile, int line) {
 #ifdef USED_ROWS
   return WEIGHT_GRADIENT || tile.steps > 0 ? m : -1;
 #else
-  return PHASES == 1 ? m : FN(target)(FN(place)(m), tile.phase);
+  return POOLS ? m / 4 : PHASES == 1 ? m : FN(target)(FN(place)(m), tile.phase);
 #endif
 }
 

@@ -1,8 +1,11 @@
 // tiled.cl's product with operands that Hopper's copy engine fetches, through the maps A_MAP and B_MAP.
 //
-// Rows come in boxes of BOX_SAMPLES by BOX_DOWN by BOX_ACROSS: a tile's in the forward pass and the input
+// Rows come in boxes of BOX_DOWN by BOX_ACROSS by BOX_SAMPLES: a tile's in the forward pass and the input
 // gradient, a step's in the weight gradient. A tap is a shifted box, and the engine fills what lies outside
 // a tensor with zeroes. A tile skips the taps at which its whole box is padding.
+//
+// The second cache's speed is what limits a product. So a box may have HALO_ROWS more on each of its lines,
+// and then serves the SHARED_TAPS of a line of the window, each of which starts a little further in.
 
 #define DOWN(of) (AXES == 2 ? of(0) : 1)
 #define BOXES_ACROSS CEIL_DIV(GRID_SIZE(LAST), BOX_ACROSS)
@@ -14,7 +17,15 @@
 // Each tap's channels are padded to whole panels.
 #define TAP_PANELS CEIL_DIV(DEPTH, A_PANEL)
 #define M_TILES (WEIGHT_GRADIENT ? CEIL_DIV(TAPS * TAP_PANELS * A_PANEL, TILE_M) : BOXES)
-#define RAGGED 1
+#define TILE_ACROSS BOX_SAMPLES
+#define TILE_DOWN (BOX_SAMPLES * BOX_ACROSS)
+#define A_WORDS ((TILE_M + BOX_DOWN * HALO_ROWS) * TILE_K / WIDTH)
+#define B_WORDS (TILE_N * TILE_K / WIDTH)
+// Where a step's operands lie, and what tells of their arrival.
+#define A_STAGES_AT ((local WORD*)SCRATCH + STAGES * B_WORDS)
+#define A_STAGE(step) (A_STAGES_AT + (step) / SHARED_TAPS % A_STAGES * A_WORDS)
+#define B_STAGE(step) ((local WORD*)SCRATCH + (step) % STAGES * B_WORDS)
+#define ARRIVAL(step) ((local ulong*)(A_STAGES_AT + A_STAGES * A_WORDS) + (step) % STAGES)
 
 typedef struct {
   int m_tile, n, group, part, sum_part;
@@ -47,14 +58,16 @@ INLINE int FN(result_row)(FN(Tile) tile, uint line) {
 #if WEIGHT_GRADIENT
   const uint m = tile.m_tile * TILE_M + line;
   const int tap = m / (TAP_PANELS * A_PANEL), channel = m % (TAP_PANELS * A_PANEL);
-  return tap < TAPS && channel < DEPTH ? tap * DEPTH + channel : -1;
+  return !RAGGED || (tap < TAPS && channel < DEPTH) ? tap * DEPTH + channel : -1;
 #else
   Place place = tile.corner;
-  place.at[0] += line / BOX_ACROSS % BOX_DOWN;
-  place.at[LAST] += line % BOX_ACROSS;
-  place.block += line / (BOX_ACROSS * BOX_DOWN);
+  place.at[0] += line / TILE_DOWN;
+  place.at[LAST] += line / BOX_SAMPLES % BOX_ACROSS;
+  place.block += line % BOX_SAMPLES;
   const bool inside = place.block < SAMPLES && place.at[0] < GRID_SIZE(0) && place.at[LAST] < GRID_SIZE(LAST);
-  return inside ? FN(target)(place, tile.phase) : -1;
+  const int pooled =
+      (place.block * (GRID_SIZE(0) / 2) + place.at[0] / 2) * (GRID_SIZE(LAST) / 2) + place.at[LAST] / 2;
+  return RAGGED && !inside ? -1 : POOLS ? pooled : FN(target)(place, tile.phase);
 #endif
 }
 
@@ -62,112 +75,113 @@ INLINE Tap FN(tap_number)(FN(Tile) tile, uint number) {
   return FN(tap)(tile.phase, number / REACH(LAST), number % REACH(LAST));
 }
 
-INLINE void FN(copy_shifted)(Context k, local WORD* to, int channel, Place corner, Tap tap,
-                             local ulong* arrival) {
+// Where a box of A starts for a tap.
+INLINE int4 FN(shifted)(int channel, Place corner, Tap tap) {
   const int across = corner.at[LAST] * GRID_STEP(LAST) + tap.shift[LAST];
   const int down = AXES == 2 ? corner.at[0] * GRID_STEP(0) + tap.shift[0] : 0;
-  copy_box(to, A_MAP, (int4)(channel, across, down, corner.block), arrival);
+  return (int4)(channel, corner.block, across, down);
 }
 
-// What is left to fetch.
-typedef struct {
-  ulong taps;  // a bit for each
-  int next;    // a box, or a panel of the first of those taps
-  int steps;
-} FN(Walk);
-
+// A step's operands come in A_COPIES and B_COPIES boxes. `where` returns the start of one of them, and counts
+// the tile's steps.
 #if WEIGHT_GRADIENT
-INLINE FN(Walk) FN(start_walk)(FN(Tile) tile) {
+#define A_COPIES (TILE_M / A_PANEL)
+#define B_COPIES (TILE_N / B_PANEL)
+
+INLINE int4 FN(where)(FN(Tile) tile, uint step, uint copy, int* steps) {
   const int first = tile.part * CEIL_DIV(BOXES, PARTS);
-  return (FN(Walk)){0, first, MIN(CEIL_DIV(BOXES, PARTS), BOXES - first)};
-}
-
-INLINE void FN(fetch)(Context k, FN(Tile) tile, FN(Walk) * walk, local WORD* stage, local ulong* arrival) {
-  const Place corner = FN(box_corner)(walk->next++);
-#pragma unroll
-  for (int i = 0; i < TILE_M / A_PANEL; ++i) {
-    const uint panel = tile.m_tile * (TILE_M / A_PANEL) + i;
-    const int channel = panel < TAPS * TAP_PANELS ? panel % TAP_PANELS * A_PANEL : DEPTH;
-    const Tap tap = FN(tap_number)(tile, panel / TAP_PANELS);
-    FN(copy_shifted)(k, stage + FN(a_slot)(0, i * A_PANEL_WORDS), channel, corner, tap, arrival);
-  }
-#pragma unroll
-  for (int j = 0; j < TILE_N / B_PANEL; ++j) {
-    const int4 at = (int4)(tile.n + j * B_PANEL, corner.at[LAST], AXES == 2 ? corner.at[0] : 0, corner.block);
-    copy_box(stage + FN(b_slot)(0, j * B_PANEL_WORDS), B_MAP, at, arrival);
-  }
+  *steps = MIN(CEIL_DIV(BOXES, PARTS), BOXES - first);
+  const Place corner = FN(box_corner)(first + step);
+  if (copy >= A_COPIES)
+    return (int4)(tile.n + (copy - A_COPIES) * B_PANEL, corner.block, corner.at[LAST],
+                  AXES == 2 ? corner.at[0] : 0);
+  const uint panel = tile.m_tile * A_COPIES + copy;
+  const int channel = panel < TAPS * TAP_PANELS ? panel % TAP_PANELS * A_PANEL : DEPTH;
+  return FN(shifted)(channel, corner, FN(tap_number)(tile, panel / TAP_PANELS));
 }
 #else
-INLINE FN(Walk) FN(start_walk)(FN(Tile) tile) {
-  ulong taps = 0;
+#define A_COPIES 1
+#define B_COPIES (B_K_MAJOR ? 1 : TILE_N / B_PANEL)
+#define PART_PANELS (TAP_PANELS / PARTS)
+
+// Whether the box reads more than padding at the tap, or at the line of taps that share it.
+INLINE bool FN(is_useful)(FN(Tile) tile, Tap tap) {
+  bool useful = tap.index >= 0;
 #pragma unroll
-  for (int number = 0; number < REACHED_TAPS; ++number) {
-    const Tap tap = FN(tap_number)(tile, number);
-    bool useful = tap.index >= 0;
-#pragma unroll
-    for (int a = 0; a < AXES; ++a) {
-      const int last = MIN(tile.corner.at[a] + (a == LAST ? BOX_ACROSS : BOX_DOWN), GRID_SIZE(a)) - 1;
-      useful &= last * GRID_STEP(a) + tap.shift[a] >= 0 &&
-                tile.corner.at[a] * GRID_STEP(a) + tap.shift[a] < FROM_SIZE(a);
-    }
-    taps |= (ulong)useful << number;
+  for (int a = 0; a < (SHARED_TAPS == 1 ? AXES : LAST); ++a) {
+    const int last = MIN(tile.corner.at[a] + (a == LAST ? BOX_ACROSS : BOX_DOWN), GRID_SIZE(a)) - 1;
+    useful &= last * GRID_STEP(a) + tap.shift[a] >= 0 &&
+              tile.corner.at[a] * GRID_STEP(a) + tap.shift[a] < FROM_SIZE(a);
   }
-  return (FN(Walk)){taps, tile.part, (int)popcount(taps) * (TAP_PANELS / PARTS)};
+  return useful;
 }
 
-INLINE void FN(fetch)(Context k, FN(Tile) tile, FN(Walk) * walk, local WORD* stage, local ulong* arrival) {
-  const int number = 63 - (int)clz(walk->taps), depth = walk->next * TILE_K;
-  const Tap tap = FN(tap_number)(tile, number);
-  FN(copy_shifted)(k, stage, depth, tile.corner, tap, arrival);
-#if B_K_MAJOR
-  copy_box(stage + FN(b_slot)(0, 0), B_MAP, (int4)(depth, tile.n, tap.index, 0), arrival);
-#else
+INLINE int4 FN(where)(FN(Tile) tile, uint step, uint copy, int* steps) {
+  uint useful_taps = 0, number = 0;
 #pragma unroll
-  for (int j = 0; j < TILE_N / B_PANEL; ++j) {
-    const int4 at = (int4)(tile.n + j * B_PANEL, depth, tap.index, 0);
-    copy_box(stage + FN(b_slot)(0, j * B_PANEL_WORDS), B_MAP, at, arrival);
+  for (int other = 0; other < REACHED_TAPS; other += SHARED_TAPS) {
+    number = useful_taps == step / (SHARED_TAPS * PART_PANELS) ? other : number;
+    useful_taps += FN(is_useful)(tile, FN(tap_number)(tile, other));
   }
-#endif
-  walk->next += PARTS;
-  if (walk->next >= TAP_PANELS) {
-    walk->next = tile.part;
-    walk->taps ^= 1ul << number;
-  }
+  *steps = useful_taps * (PART_PANELS * SHARED_TAPS);
+  const int depth = (step / SHARED_TAPS % PART_PANELS * PARTS + tile.part) * TILE_K;
+  const Tap tap =
+      FN(tap_number)(tile, number + (TRANSPOSED ? SHARED_TAPS - 1 - step % SHARED_TAPS : step % SHARED_TAPS));
+  if (copy == 0) return FN(shifted)(depth, tile.corner, tap);
+  return B_K_MAJOR ? (int4)(depth, tile.n, tap.index, 0)
+                   : (int4)(tile.n + (copy - 1) * B_PANEL, depth, tap.index, 0);
 }
 #endif
 
+typedef struct {
+  int4 at;
+  uint to, arrival;  // in local memory
+  uint bytes;        // none if an earlier step has fetched the box
+} FN(Copy);
+
+INLINE FN(Copy) FN(plan_copy)(Context k, FN(Tile) tile, uint step, uint number, int* steps) {
+  const bool of_a = number < A_COPIES;
+  const uint words = of_a ? A_WORDS / A_COPIES : B_WORDS / B_COPIES;
+  FN(Copy)
+  copy = {FN(where)(tile, step, number, steps),
+          local_address(of_a ? A_STAGE(step) + number * words : B_STAGE(step) + (number - A_COPIES) * words),
+          local_address(ARRIVAL(step)), of_a && step % SHARED_TAPS != 0 ? 0 : words * 16};
+  // Keeps the compiler from putting this work off until the copy.
+  asm volatile("" : "+r"(copy.to), "+r"(copy.arrival), "+r"(copy.bytes));
+  return copy;
+}
+
+INLINE void FN(start_copy)(global const byte* map, FN(Copy) copy) {
+  expect_bytes(copy.arrival, copy.bytes);
+  if (SHARED_TAPS == 1 || copy.bytes > 0) copy_box(copy.to, map, copy.at, copy.arrival);
+}
+
+// A warp that instructs the engine keeps the matrix unit waiting. So each warp takes one of a step's copies,
+// and its 32 threads work out 32 steps at once.
 INLINE void FN(multiply_all)(Context k, FN(Tile) tile, FN(Sums) * sums) {
-  local WORD* const stages = (local WORD*)SCRATCH;
-  local ulong* const arrivals = (local ulong*)(stages + STAGES * STAGE_WORDS);
-  const bool fetches = get_local_id(0) == 0;
-  FN(Walk) walk = FN(start_walk)(tile);
-  if (fetches) {
-    acquire_map(A_MAP);
-    acquire_map(B_MAP);
-#pragma unroll
-    for (int stage = 0; stage < STAGES; ++stage) start_arrivals(arrivals + stage);
-#pragma unroll 1
-    for (int stage = 0; stage < MIN(STAGES, walk.steps); ++stage) {
-      expect_bytes(arrivals + stage, STAGE_WORDS * 16);
-      FN(fetch)(k, tile, &walk, stages + stage * STAGE_WORDS, arrivals + stage);
-    }
-  }
+  const uint warp = warp_wide(get_local_id(0) / 32), lane = get_local_id(0) % 32;
+  const bool copies = warp < A_COPIES + B_COPIES;
+  global const byte* const map = warp < A_COPIES ? A_MAP : B_MAP;
+  if (get_local_id(0) < STAGES) start_arrivals(ARRIVAL(get_local_id(0)), A_COPIES + B_COPIES);
+  if (copies) acquire_map(map);
+  int steps;
+  FN(Copy) copy = FN(plan_copy)(k, tile, lane, warp, &steps);
   barrier(CLK_LOCAL_MEM_FENCE);
-  int stage = 0, before = 0, round = 0;
 #pragma unroll 1
-  for (int step = 0; step < walk.steps; ++step) {
-    await_arrival(arrivals + stage, round);
-    FN(start_product)(stages + stage * STAGE_WORDS, sums);
+  for (int step = 0; step < STAGES; ++step) {
+    if (copies && lane == step && step < steps) FN(start_copy)(map, copy);
+  }
+#pragma unroll 1
+  for (uint step = 0; (int)step < steps; ++step) {
+    await_arrival(ARRIVAL(step), step / STAGES % 2);
+    const int shift = step % SHARED_TAPS * (DILATION(LAST) * BOX_SAMPLES * A_PANEL_WORDS);
+    FN(start_product_of)(A_STAGE(step) + shift, B_STAGE(step), sums);
+    const uint next = step - 1 + STAGES;
+    if (next % 32 == 0) copy = FN(plan_copy)(k, tile, next + lane, warp, &steps);
     // Only this product may still be running, so the stage before it is free once all warps are here.
-    FN(multiply)(stages + stage * STAGE_WORDS, sums);
+    FN(multiply)(0, sums);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (fetches && step > 0 && step - 1 + STAGES < walk.steps) {
-      expect_bytes(arrivals + before, STAGE_WORDS * 16);
-      FN(fetch)(k, tile, &walk, stages + before * STAGE_WORDS, arrivals + before);
-    }
-    before = stage;
-    stage = stage + 1 == STAGES ? 0 : stage + 1;
-    round ^= stage == 0;
+    if (copies && lane == next % 32 && step > 0 && (int)next < steps) FN(start_copy)(map, copy);
   }
   FN(finish_products)(sums);
 }

@@ -24,7 +24,8 @@ INLINE vec FN(copy)(Context k, Place place, Tap tap, int c) {
 #pragma unroll
   for (int lane = 0; lane < WIDTH; ++lane) {
     const int index = FN(index)(place, tap, c + lane);
-    lanes.at[lane] = index < 0 ? 0 : READ_ONE(X, index);
+    const real number = READ_ONE(X, max(index, 0));
+    lanes.at[lane] = index < 0 ? 0 : number;
   }
   return lanes.all;
 #endif

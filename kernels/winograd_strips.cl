@@ -208,6 +208,6 @@ INLINE void FN(run)(Context k, uint item) {
     }
   }
 #if SUMS > 0
-  for (int c = 0; c < COLUMNS; ++c) FN(publish)(k, sums[c], item, c, true);
+  for (int c = 0; c < COLUMNS; ++c) FN(publish)(k, sums[c], item, c, COLUMNS);
 #endif
 }

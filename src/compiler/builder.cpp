@@ -14,6 +14,8 @@ namespace {
 
 // Keeps long chains of element-wise layers from being recomputed by every reader.
 constexpr int kLongestFormula = 12;
+// More would take the registers of the task that they are attached to.
+constexpr std::size_t kMostAttachedSums = 2;
 
 }  // namespace
 
@@ -95,6 +97,7 @@ PartsSink Builder::temporary_parts(std::int64_t size) {
 }
 
 ValueId Builder::add_value(Value value) {
+  value.samples = target().blocks * target().lanes;
   list_.values.push_back(std::move(value));
   return static_cast<ValueId>(list_.values.size()) - 1;
 }
@@ -210,6 +213,7 @@ ValueId Builder::pin_if_worthwhile(ValueId id) {
 
 void Builder::allocate(ValueId id, Format format) {
   if (value(id).buffer != kNone) return;
+  const Batch own_batch(*this, value(id).samples);
   // Rounding parts before they are added up would lose more than rounding their sum.
   const int parts = value(id).parts;
   list_.values[id].buffer =
@@ -226,7 +230,9 @@ BufferId Builder::stored(ValueId id, Format format) {
 
 Parts Builder::sum_rows(const std::vector<ValueId>& values, const PartsSink& sink) {
   TaskId host = ingredients(values).host();
-  if (host == kNone || list_.tasks[host].sum_parts == 0 || !list_.tasks[host].sums.empty()) {
+  if (values.size() > kMostAttachedSums) {
+    host = add(summing_task(target(), value(values.front()).shape, values.size()));
+  } else if (host == kNone || list_.tasks[host].sum_parts == 0 || !list_.tasks[host].sums.empty()) {
     host = add_map(values.front(), "sums");
   }
   const Parts parts = sink(list_.tasks[host].sum_parts, list_.tasks[host].fused);

@@ -50,6 +50,7 @@ class Builder {
   // Names the tasks that follow.
   void set_label(std::string label) { label_ = std::move(label); }
   [[nodiscard]] const std::string& label() const { return label_; }
+  [[nodiscard]] const std::string& preferred_text() const { return options_.preferred; }
   // Which of the candidates, given best first by the cost rule, to use for the task whose own label is
   // `what`.
   std::size_t choose(const std::string& what, std::vector<std::string> candidates);

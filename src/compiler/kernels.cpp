@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/arithmetic.h"
+
 namespace clcnn {
 namespace {
 
@@ -71,9 +73,21 @@ class Grouping {
     return buffers;
   }
 
+  // Whether the first task was laid out for two groups on each of a GPU's units, and the second leaves room
+  // for one.
+  [[nodiscard]] bool is_crowded_out(const Task& task, const Task& by) const {
+    const std::size_t room = list_.target.local_memory();
+    return task.scratch > room / 3 && task.scratch <= room / 2 && by.scratch > room / 2 &&
+           task.count > list_.target.device.compute_units;
+  }
+
   [[nodiscard]] bool accepts(std::size_t index, const Task& task) const {
     const KernelTasks& kernel = kernels_[index];
+    const auto crowds = [&](TaskId other) {
+      return is_crowded_out(task, list_.tasks[other]) || is_crowded_out(list_.tasks[other], task);
+    };
     return kernel.fused == task.fused && kernel.shareable && shares(task) &&
+           std::ranges::none_of(kernel.tasks(), crowds) &&
            (task.threads == 0 || kernel.group_size == group_size(task)) &&
            with_buffers_of(task, arguments_[index]).size() <= kMostArguments;
   }
@@ -88,6 +102,30 @@ class Grouping {
 };
 
 }  // namespace
+
+std::vector<TaskId> KernelTasks::tasks() const {
+  std::vector<TaskId> all;
+  for (const std::vector<TaskId>& phase : phases) all.insert(all.end(), phase.begin(), phase.end());
+  return all;
+}
+
+std::int64_t group_count(const Task& task, int group_size) {
+  return task.threads != 0 ? task.count : ceil_div(task.count, group_size);
+}
+
+std::size_t group_count(const TaskList& list, const KernelTasks& kernel) {
+  if (kernel.fused) return list.target.blocks;
+  std::int64_t most = 1;
+  std::int64_t total = 0;
+  for (const TaskId id : kernel.phases.front()) {
+    most = std::max(most, list.tasks[id].count);
+    total += group_count(list.tasks[id], kernel.group_size);
+  }
+  // Several groups for each core even out their speeds.
+  return list.target.on_cpu()
+             ? std::min<std::int64_t>(most, list.target.device.compute_units * std::int64_t{16})
+             : std::max<std::int64_t>(total, 1);
+}
 
 std::vector<KernelTasks> group_tasks(const TaskList& list, bool separate) {
   Grouping grouping(list, separate);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "compiler/plan.h"
@@ -25,7 +26,13 @@ struct KernelTasks {
   std::map<TaskId, std::size_t> scratch_offsets;
   std::map<BufferId, std::size_t> local_offsets;  // of the buffers that never leave the kernel
   std::vector<BufferId> arguments;
+
+  // Those of all phases.
+  [[nodiscard]] std::vector<TaskId> tasks() const;
 };
+
+// The kernels of one launch, each of which follows the one before.
+using Chain = std::span<const KernelTasks>;
 
 std::vector<KernelTasks> group_tasks(const TaskList& list, bool separate);
 
@@ -37,6 +44,14 @@ bool overlap_steps(const TaskList& list, std::vector<KernelTasks>& kernels);
 // Buffers that are not in use at the same time share memory.
 std::map<BufferId, int> assign_memory(const TaskList& list, std::vector<KernelTasks>& kernels,
                                       std::vector<Memory>& memories);
+
+// The groups that a kernel takes, and those that one of its tasks takes on a GPU.
+std::size_t group_count(const TaskList& list, const KernelTasks& kernel);
+std::int64_t group_count(const Task& task, int group_size);
+
+// Deals the kernels, which have their memory, out to launches.
+std::vector<Chain> chain_kernels(const TaskList& list, const std::vector<KernelTasks>& kernels,
+                                 bool separate);
 
 // Moves the memories whose size does not depend on the data into the arena, while they fit.
 void fill_arena(Plan& plan);

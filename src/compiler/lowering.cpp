@@ -1,5 +1,7 @@
 #include "compiler/lowering.h"
 
+#include <algorithm>
+
 #include "compiler/sparse/sparse_step.h"
 #include "compiler/update/sharing.h"
 #include "compiler/update/update.h"
@@ -25,6 +27,17 @@ ValueId StepLowering::value(TensorId id) {
 
 Shape StepLowering::stored_shape(TensorId id) {
   return sparse_ ? sparse_->stored_shape(id) : op(id).shape;
+}
+
+const Op* StepLowering::only_maximum_of(TensorId id) const {
+  const std::vector<Op>& ops = request_.graph.ops;
+  const auto reads = [id](const Op& other) { return std::ranges::count(other.inputs, id) > 0; };
+  if (sparse_ || std::ranges::count_if(ops, reads) != 1) return nullptr;
+  const Op& reader = *std::ranges::find_if(ops, reads);
+  const auto* window = std::get_if<Window>(&reader.kind);
+  const bool fits = window != nullptr && window->kind == Window::Kind::Max && !window->regions &&
+                    reader.shape != op(id).shape;
+  return fits ? &reader : nullptr;
 }
 
 void StepLowering::run() {

@@ -45,6 +45,9 @@ class StepLowering {
   ValueId value(TensorId id);
   // The op's shape or, if its result is sparse, that of its rows.
   [[nodiscard]] Shape stored_shape(TensorId id);
+  // The dense maximum over fixed windows that alone reads the tensor, or null. The tensor's rule may give the
+  // maximum's result in its place, if their shapes differ, and then gets that result's gradient.
+  [[nodiscard]] const Op* only_maximum_of(TensorId id) const;
   // Whether any trained parameter's gradient depends on this tensor's.
   [[nodiscard]] bool wants_gradient(TensorId id) const { return static_cast<bool>(lowered_[id].backward); }
   [[nodiscard]] bool trains(ParameterId id) const { return request_.training && parameters_.is_trained(id); }

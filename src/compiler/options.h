@@ -27,6 +27,7 @@ struct CompileOptions {
   // By a decision's name, the candidate to take in place of the cost rule's first.
   std::map<std::string, int> choices;
   int other_choices = 0;  // the candidate for the decisions that `choices` does not name
+  std::string preferred;  // candidates whose description has this text rank before all others
 };
 
 }  // namespace clcnn

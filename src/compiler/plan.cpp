@@ -15,10 +15,10 @@
 namespace clcnn {
 namespace {
 
-std::string label_of(const TaskList& list, const KernelTasks& kernel) {
+std::string label_of(const TaskList& list, Chain chain) {
   std::vector<std::string> labels;
-  for (const std::vector<TaskId>& phase : kernel.phases) {
-    for (const TaskId id : phase) {
+  for (const KernelTasks& kernel : chain) {
+    for (const TaskId id : kernel.tasks()) {
       if (std::ranges::count(labels, list.tasks[id].label) == 0) labels.push_back(list.tasks[id].label);
     }
   }
@@ -56,21 +56,24 @@ Plan assemble_plan(Builder& builder, const Parameters& parameters, const std::ma
     if (places.contains(buffer)) plan.ports[port] = places.at(buffer);
   }
   for (StateSlot& state : plan.state) state.memory = places.at(state.memory);
+  const std::vector<Chain> chains = chain_kernels(list, kernels, options.separate);
+  for (const Chain chain : chains) {
+    const Task& first = list.tasks[chain.front().phases.front().front()];
+    Launch& launch = plan.launches.emplace_back(
+        Launch{.label = label_of(list, chain), .transform = first.transform, .exchange = first.exchange});
+    if (chain.size() == 1) continue;
+    launch.counters = static_cast<int>(plan.memories.size());
+    plan.memories.push_back({chain.size() * Launch::kCounterBytes, Memory::Start::Zeroes});
+  }
   if (!plan.target.on_cpu() && !options.separate && options.arena) fill_arena(plan);
   plan.prelude = prelude_source(plan.target);
-  for (const KernelTasks& kernel : kernels) {
-    const Task& first = list.tasks[kernel.phases.front().front()];
-    Launch launch{.label = label_of(list, kernel),
-                  .groups = group_count(list, kernel),
-                  .group_size = kernel.group_size,
-                  .transform = first.transform,
-                  .exchange = first.exchange};
+  for (std::size_t i = 0; i < chains.size(); ++i) {
+    Launch& launch = plan.launches[i];
     if (launch.transform || launch.exchange) {
-      launch.memories.push_back(places.at(kernel.arguments.front()));
+      launch.memories.push_back(places.at(chains[i].front().arguments.front()));
     } else {
-      launch.kernel = number_in(plan.kernels, kernel_source(list, kernel, plan, places, launch));
+      launch.kernel = number_in(plan.kernels, launch_source(list, chains[i], plan, places, launch));
     }
-    plan.launches.push_back(std::move(launch));
   }
   for (std::size_t i = 0; i < plan.kernels.size(); ++i)
     plan.kernels[i] = replace_all(plan.kernels[i], kKernelName, kernel_name(i));

@@ -28,6 +28,7 @@ struct Memory {
 
 struct Launch {
   static constexpr int kArena = -1;
+  static constexpr std::size_t kCounterBytes = 128;  // each has a line of the cache to itself
 
   std::size_t kernel = 0;  // among the plan's
   std::string label;
@@ -37,6 +38,7 @@ struct Launch {
   std::vector<std::uint64_t> offsets;  // where its buffers start in them, in bytes
   std::size_t groups = 0;
   int group_size = 1;
+  std::optional<int> counters;  // if it is a chain, the memory that counts each link's finished groups
   std::optional<FourierTransform> transform;  // of its one memory, in place of a kernel
   std::optional<Exchange> exchange;           // likewise
 };

@@ -22,21 +22,30 @@ const Contraction* absorber_of(const Graph& graph, const Op& normalize) {
   return absorbs ? contraction : nullptr;
 }
 
+// Whether a maximum that reads the op may go before it. A folded normalisation leaves a join that does
+// nothing.
+bool commutes_with_max(const Graph& graph, TensorId id) {
+  const Op& op = graph.ops[id];
+  if (!has_one_reader(graph, id)) return false;
+  if (const auto* activation = std::get_if<Activation>(&op.kind))
+    return activation_info(activation->name).commutes_with_max;
+  return std::holds_alternative<Join>(op.kind) && op.inputs.size() == 1 &&
+         graph.ops[op.inputs.front()].shape == op.shape;
+}
+
 }  // namespace
 
 Graph pool_before_activating(Graph graph) {
-  for (Op& pool : graph.ops) {
-    const auto* window = std::get_if<Window>(&pool.kind);
+  for (Op& op : graph.ops) {
+    const auto* window = std::get_if<Window>(&op.kind);
     if (window == nullptr || window->kind != Window::Kind::Max) continue;
-    Op& before = graph.ops[pool.inputs.front()];
-    const auto* activation = std::get_if<Activation>(&before.kind);
-    if (activation == nullptr || !activation_info(activation->name).commutes_with_max ||
-        !has_one_reader(graph, pool.inputs.front())) {
-      continue;
+    for (Op* pool = &op; commutes_with_max(graph, pool->inputs.front());) {
+      Op& before = graph.ops[pool->inputs.front()];
+      std::swap(before.kind, pool->kind);
+      std::swap(before.label, pool->label);
+      before.shape = pool->shape;
+      pool = &before;
     }
-    std::swap(before.kind, pool.kind);
-    std::swap(before.label, pool.label);
-    before.shape = pool.shape;
   }
   return graph;
 }

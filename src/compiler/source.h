@@ -4,6 +4,7 @@
 // is numbered from its own start, so kernels that do the same work on other buffers have the same text.
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -11,22 +12,29 @@
 
 namespace clcnn {
 
-// Stands for the kernel's name in its source.
+// These stand for the names of an OpenCL kernel, and of one link of its chain, in their source.
 constexpr std::string_view kKernelName = "KERNEL_NAME";
+constexpr std::string_view kLinkName = "LINK_NAME";
 
 // What all kernels share.
 std::string prelude_source(const Target& target);
 
-// A task's functions, which start with `prefix` and end with PREFIX_run. The global buffers that they use are
-// added to `buffers`, and go by their place there.
-std::string task_source(const TaskList& list, const KernelTasks& kernel, TaskId id, const std::string& prefix,
-                        std::vector<BufferId>& buffers);
+struct LinkBuffers {
+  std::set<BufferId> changing;  // the roots of those that the launch writes
+  std::vector<BufferId> used;   // the global ones, which go by their place here
+};
 
-// Also fills in the launch's memories and offsets. `places` gives each buffer's place among the plan's
-// memories.
-std::string kernel_source(const TaskList& list, const KernelTasks& kernel, const Plan& plan,
+// A task's functions, which start with `prefix` and end with PREFIX_run. Adds to the buffers used.
+std::string task_source(const TaskList& list, const KernelTasks& kernel, TaskId id, const std::string& prefix,
+                        LinkBuffers& buffers);
+
+// A kernel's tasks and kLinkName_body, which takes the buffers used and calls them.
+std::string link_source(const TaskList& list, const KernelTasks& kernel, LinkBuffers& buffers);
+
+// An OpenCL kernel that runs the chain. Also fills in the launch's size and arguments.
+// `places` gives each buffer's place among the plan's memories.
+std::string launch_source(const TaskList& list, Chain chain, const Plan& plan,
                           const std::map<BufferId, int>& places, Launch& launch);
-std::size_t group_count(const TaskList& list, const KernelTasks& kernel);
 
 const char* type_name(Format format);
 

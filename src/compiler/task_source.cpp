@@ -35,7 +35,7 @@ std::string without_comments(std::string_view text) {
 class TaskWriter {
  public:
   TaskWriter(const TaskList& list, const KernelTasks& kernel, TaskId id, std::string prefix,
-             std::vector<BufferId>& buffers)
+             LinkBuffers& buffers)
       : list_(list),
         kernel_(kernel),
         id_(id),
@@ -65,6 +65,13 @@ class TaskWriter {
     return kernel_.local_offsets.contains(id) ? "local" : "global";
   }
 
+  // Whether kernels/nvidia.cl has a quicker way to read the buffer.
+  [[nodiscard]] bool is_fixed(BufferId id) const {
+    const Target& target = list_.target;
+    return target.abilities.ptx && !target.on_cpu() && target.precision != Precision::Fp64 &&
+           !buffers_.changing.contains(list_.root(id));
+  }
+
   std::string pointer(BufferId id) {
     const Buffer& buffer = list_.buffers[id];
     if (kernel_.local_offsets.contains(id)) {
@@ -72,7 +79,7 @@ class TaskWriter {
                          kernel_.local_offsets.at(id));
     }
     const bool own_block = kernel_.fused && buffer.per_block > 0;
-    return fmt::format("(k->b{}{})", number_in(buffers_, id),
+    return fmt::format("(k->b{}{})", number_in(buffers_.used, id),
                        own_block ? fmt::format(" + k->block * {}", buffer.per_block) : "");
   }
 
@@ -84,12 +91,16 @@ class TaskWriter {
   }
 
   std::string read(const Value& value) {
-    if (value.kind == Value::Kind::Channel)
-      return fmt::format("read_channels(global, {} + c)", pointer(value.buffer));
+    const Buffer& buffer = list_.buffers[value.buffer];
+    const bool fixed = is_fixed(value.buffer);
+    if (value.kind == Value::Kind::Channel) {
+      return fixed ? fmt::format("read_fixed_channels({}, c, {})", pointer(value.buffer), buffer.count)
+                   : fmt::format("read_channels(global, {} + c)", pointer(value.buffer));
+    }
     std::string sum;
     for (int part = 0; part < value.parts; ++part) {
-      sum += fmt::format("{}read_{}({})", part > 0 ? " + " : "",
-                         type_name(list_.buffers[value.buffer].format), element(value, std::to_string(part)));
+      sum += fmt::format("{}read_{}{}({})", part > 0 ? " + " : "", fixed ? "fixed_" : "",
+                         type_name(buffer.format), element(value, std::to_string(part)));
     }
     return sum;
   }
@@ -167,7 +178,7 @@ class TaskWriter {
   TaskId id_;
   const Task& task_;
   std::string prefix_;
-  std::vector<BufferId>& buffers_;
+  LinkBuffers& buffers_;
   std::vector<ValueId> values_;
   std::set<ValueId> gathers_;
   std::string text_;
@@ -182,7 +193,7 @@ const char* type_name(Format format) {
 }
 
 std::string task_source(const TaskList& list, const KernelTasks& kernel, TaskId id, const std::string& prefix,
-                        std::vector<BufferId>& buffers) {
+                        LinkBuffers& buffers) {
   return TaskWriter(list, kernel, id, prefix, buffers).write();
 }
 

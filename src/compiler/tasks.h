@@ -74,6 +74,7 @@ struct Value {
   Shape shape;
   int pitch = 0;  // the channels with their padding
   int parts = 1;
+  int samples = 0;  // of the batch that it was made in, with their padding
   std::string formula;
   std::vector<ValueId> operands;
   Instance gather;
@@ -89,6 +90,7 @@ struct Task {
   std::int64_t count = 0;   // calls of FN(run): per block if fused
   int threads = 0;          // if not 0, a group of this many threads makes each call together
   std::size_t scratch = 0;  // bytes of local memory, as SCRATCH
+  int registers = 48;       // of a GPU's thread, roughly
   bool heavy = false;       // long enough to deserve a launch of its own
   bool any_stage = false;   // it depends on nothing that a step computes
   bool new_stage = false;   // it and all later tasks follow every earlier one

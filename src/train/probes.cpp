@@ -53,14 +53,8 @@ bool multiplies(Device& device, const Abilities& abilities) {
   const Samples samples{.shape = graph.input(), .count = kSize, .values = numbers};
   const StepSettings settings{.precision = Precision::Bf16, .batch_size = kSize};
   const PlanRequest request{graph, settings, format_of(samples)};
-  CompileOptions options{.schedule = CompileOptions::Schedule::Tiled};
   // So small a product would not use the copy engine of its own accord.
-  for (const Decision& decision : make_plan(request, device.traits(), abilities, options).decisions) {
-    const auto boxed = std::ranges::find_if(
-        decision.candidates, [](const std::string& text) { return text.find("boxes") != std::string::npos; });
-    if (boxed != decision.candidates.end())
-      options.choices[decision.name] = static_cast<int>(boxed - decision.candidates.begin());
-  }
+  const CompileOptions options{.schedule = CompileOptions::Schedule::Tiled, .preferred = "boxes"};
   Executable executable(device, make_plan(request, device.traits(), abilities, options), options);
   return run_inference(executable, {numbers}, samples, kSize) == expected;
 }

@@ -42,6 +42,7 @@ struct Case {
   NamedSchedule schedule;
   Precision precision;
   int candidate = 0;
+  std::string preferred;
 };
 
 std::string case_name(const Case& test) {
@@ -88,7 +89,14 @@ std::vector<Case> written_cases() {
       cases.push_back({name, get, kForced.back(), Precision::Bf16, rank});
       cases.push_back({name, get, kMma, Precision::Bf16, rank});
       cases.push_back({name, get, kForced.back(), Precision::Fp32, rank});
+      // The cost rule would not take these for so small a network.
+      for (const char* kind : {"boxes", "halo"})
+        cases.push_back({name + kind, get, kForced.back(), Precision::Bf16, rank, kind});
     }
+    if (trial.name == "muon")
+      cases.push_back({trial.name + "_parts", get, kForced.back(), Precision::Fp64, 0, " 2 parts"});
+    if (trial.name == "classifier")
+      cases.push_back({trial.name + "_lines", get, kForced.back(), Precision::Fp64, 0, "lines"});
   }
   return cases;
 }
@@ -128,6 +136,7 @@ TEST_P(Engine, MatchesTheReferenceAndRepeats) {
   CompileOptions options{
       .schedule = test.schedule.schedule, .portable = test.schedule.portable, .wgmma = test.schedule.wgmma};
   options.other_choices = test.candidate;
+  options.preferred = test.preferred;
   if (const char* folder = std::getenv("CLCNN_TEST_DUMP")) options.dump_path = folder;
 
   const Problem problem = make_problem(test.trial(), test.precision);
@@ -147,6 +156,40 @@ std::string test_name(const testing::TestParamInfo<Case>& info) {
 
 INSTANTIATE_TEST_SUITE_P(Written, Engine, testing::ValuesIn(written_cases()), test_name);
 INSTANTIATE_TEST_SUITE_P(Random, Engine, testing::ValuesIn(random_cases()), test_name);
+
+Problem small_problem(const char* config) {
+  return make_problem({.name = "small", .config = config, .real_values = true}, Precision::Fp32);
+}
+
+TEST(Pooling, TakesTheFirstTapAfterANormalisationWhoseWeightIsZero) {
+  Problem problem = small_problem(R"({"input": [2, 5, 5], "batch_size": 3,
+      "optimizer": {"type": "sgd", "learning_rate": 0.1},
+      "layers": [{"type": "batchnorm"}, {"type": "max_pool", "size": 3, "stride": 2, "padding": 1}]})");
+  problem.weights.front().front() = 0;
+  Device device;
+  EXPECT_TRUE(
+      agrees(problem, run_engine(device, problem, {.schedule = Schedule::Tiled}), run_reference(problem)));
+}
+
+TEST(Pooling, KeepsOneSamplesNanFromTheOthers) {
+  Problem problem = small_problem(R"({"input": [1, 4, 4], "batch_size": 3,
+      "layers": [{"type": "max_pool", "size": 3, "stride": 2, "padding": 1}]})");
+  std::get<std::vector<double>>(problem.samples.values).front() = NAN;
+  Device device;
+  const std::vector<double> outputs = infer(device, problem.graph, problem.settings, problem.weights,
+                                            problem.samples, {.schedule = Schedule::Tiled});
+  EXPECT_TRUE(std::isnan(outputs.front()));
+  for (std::size_t i = 1; i < outputs.size(); ++i) EXPECT_TRUE(std::isfinite(outputs[i])) << i;
+}
+
+TEST(Unfolding, LeavesTheLinesOfASingleWindowAlone) {
+  const Problem problem = small_problem(R"({"input": [3, 4, 5], "batch_size": 3,
+      "optimizer": {"type": "sgd", "learning_rate": 0.1},
+      "layers": [{"type": "conv", "filters": 5, "size": 4, "stride": 2}]})");
+  Device device;
+  const CompileOptions options{.schedule = Schedule::Tiled, .preferred = "lines"};
+  EXPECT_TRUE(agrees(problem, run_engine(device, problem, options), run_reference(problem)));
+}
 
 // A case that diverges or stands still in the reference would test nothing.
 TEST(Harness, EveryCaseTrains) {

@@ -72,6 +72,10 @@ Problem make_problem(const Trial& trial, Precision precision) {
   problem.weights = random_weights(problem.graph, dice);
   problem.samples = random_samples(trial, problem.graph,
                                    trial.full_batches * problem.settings.batch_size + trial.last_batch, dice);
+  if (trial.coarse) {
+    for (double& weight : problem.weights.front()) weight = std::round(weight * 16) / 16;
+    for (double& value : std::get<std::vector<double>>(problem.samples.values)) value = std::round(value);
+  }
   return problem;
 }
 

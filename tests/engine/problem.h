@@ -36,6 +36,8 @@ struct Trial {
   std::vector<int> sample_sizes;  // if not the input's
   bool real_values = false;       // in place of bytes
   bool real_targets = false;      // in place of labels
+  bool coarse =
+      false;  // real values and first weights so coarse that no precision rounds their products' sums
   int delay = 0;
   bool also_fp32 = false;  // under every schedule, and not just the device's own
   bool also_bf16 = false;  // it has no kink or maximum at which rounding would change a gradient

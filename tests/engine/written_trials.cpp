@@ -182,6 +182,18 @@ constexpr const char* kSmooth = R"({
     {"type": "avg_pool", "size": 2},
     {"type": "dense", "units": 11}]})";
 
+// A maximum for the matrix units. In one step from coarse numbers, every precision finds the same winners.
+constexpr const char* kPooled = R"({
+  "input": [24, 10, 13], "batch_size": 11,
+  "optimizer": {"type": "sgd", "learning_rate": 0.05},
+  "layers": [
+    {"type": "conv", "filters": 70, "size": [3, 5], "padding": [1, 2], "algorithm": "gemm"},
+    {"type": "max_pool", "size": 2, "activation": "tanh"},
+    {"type": "conv", "filters": 70, "size": 3, "padding": 1, "groups": 70, "bias": false},
+    {"type": "batchnorm", "activation": "silu"},
+    {"type": "avg_pool", "size": "global"},
+    {"type": "dense", "units": 37}]})";
+
 // Both FFTs have the length 12x8, since each new one takes seconds to plan.
 constexpr const char* kSpectral = R"({
   "input": [3, 9, 6], "batch_size": 5,
@@ -210,6 +222,13 @@ std::vector<Trial> written_trials() {
       {.name = "muon", .config = kMuon, .last_batch = 3, .also_bf16 = true},
       {.name = "encog", .config = kEncog, .last_batch = 6, .real_values = true, .real_targets = true},
       {.name = "smooth", .config = kSmooth, .last_batch = 7, .also_bf16 = true},
+      {.name = "pooled",
+       .config = kPooled,
+       .last_batch = 9,
+       .full_batches = 0,
+       .real_values = true,
+       .coarse = true,
+       .also_bf16 = true},
       {.name = "spectral", .config = kSpectral, .last_batch = 2},
       {.name = "wide", .config = kWide, .last_batch = 3, .also_fp32 = true},
   };

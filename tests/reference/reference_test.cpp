@@ -36,7 +36,8 @@ double measured_slope(const Problem& problem, std::size_t parameter, const Row& 
 // A random direction checks all of a parameter's elements at once.
 TEST(Reference, GradientsMatchFiniteDifferences) {
   Dice dice(5);
-  for (const Trial& trial : written_trials()) {
+  for (Trial trial : written_trials()) {
+    trial.coarse = false;  // a maximum has no slope at a tie
     const Problem problem = make_problem(trial, Precision::Fp64);
     const Weights gradients = run(problem, problem.weights).gradients;
     for (std::size_t p = 0; p < gradients.size(); ++p) {

@@ -12,6 +12,9 @@ constexpr int kLongestBox = 256;
 constexpr int kLongestStep = 8;
 constexpr int kMostTaps = 64;
 constexpr int kMapBytes = 128;
+// wgmma reads 64 rows at a time, and starts only at every eighth.
+constexpr int kProductRows = 64;
+constexpr int kRowAlignment = 8;
 
 }  // namespace
 
@@ -22,20 +25,30 @@ bool boxes_apply(const Target& target, const Product& product) {
          geometry.side(0).step <= kLongestStep && geometry.side(1).step <= kLongestStep;
 }
 
-Boxes choose_boxes(const Geometry& geometry, int samples, int rows, bool skips_padding) {
+std::optional<Boxes> choose_boxes(const Geometry& geometry, int samples, const BoxWishes& wishes) {
   const Geometry::Side across = geometry.side(0);
   const Geometry::Side down = geometry.side(1);
-  Boxes best;
+  const int shared_taps = wishes.shares_taps ? geometry.line_reach() : 1;
+  if (wishes.shares_taps && (shared_taps == 1 || across.step > 1 || geometry.phases() > 1))
+    return std::nullopt;
+  const int halo = (shared_taps - 1) * across.dilation;
+  const int shortest = wishes.pools ? 2 : 1;
+  std::optional<Boxes> best;
   double least = std::numeric_limits<double>::max();
   // Longer lines first: at equal work, their rows lie closer in memory.
-  for (int length = rows; length >= 1; length /= 2) {
-    for (int height = rows / length; height >= 1; height /= 2) {
-      if (length * across.step > kLongestBox || height * down.step > kLongestBox) continue;
-      Boxes boxes{length, height, rows / length / height};
+  for (int length = wishes.rows; length >= shortest; length /= 2) {
+    for (int height = geometry.axes() < 2 ? 1 : wishes.rows / length; height >= shortest; height /= 2) {
+      Boxes boxes{length, height, wishes.rows / length / height, shared_taps, halo};
+      if ((length + halo) * across.step > kLongestBox || height * down.step > kLongestBox) continue;
+      if (wishes.shares_taps &&
+          (boxes.samples < kRowAlignment || boxes.samples * length < kProductRows || halo > length))
+        continue;
       boxes.count = std::int64_t{ceil_div(across.grid, length)} * ceil_div(down.grid, height) *
                     ceil_div(samples, boxes.samples);
-      boxes.taps = geometry.useful_taps(0, length) * geometry.useful_taps(1, height);
-      const double work = static_cast<double>(boxes.count) * (skips_padding ? boxes.taps : 1);
+      boxes.taps = (wishes.shares_taps ? shared_taps : geometry.useful_taps(0, length)) *
+                   geometry.useful_taps(1, height);
+      const double work = static_cast<double>(boxes.count) * (wishes.skips_padding ? boxes.taps : 1) *
+                          (1 + 0.3 * halo / length);
       if (work < least * 0.98) {
         least = work;
         best = boxes;
@@ -50,14 +63,13 @@ TensorMap row_map(BufferId tensor, int pitch, const Geometry& geometry, int samp
   const Geometry::Side across = geometry.side(0);
   const Geometry::Side down = geometry.side(1);
   return {tensor,
-          {pitch, across.from, down.from, samples},
-          {channels, boxes.across * across.step, boxes.down * down.step, boxes.samples},
-          {1, across.step, down.step, 1}};
+          {pitch, samples, across.from, down.from},
+          {1, pitch * across.from * down.from, pitch, pitch * across.from},
+          {channels, boxes.samples, (boxes.across + boxes.halo) * across.step, boxes.down * down.step},
+          {1, 1, across.step, down.step}};
 }
 
 BufferId add_tensor_map(Builder& builder, const TensorMap& map) {
-  std::vector<int> pitches{1};
-  for (std::size_t axis = 0; axis < 3; ++axis) pitches.push_back(pitches.back() * map.extents[axis]);
   const BufferId buffer =
       builder.add_buffer({.format = Format::Byte, .count = kMapBytes, .persistent = true});
   Task task{.label = "maps", .count = 1, .threads = builder.target().group_size, .scratch = kMapBytes};
@@ -66,7 +78,7 @@ BufferId add_tensor_map(Builder& builder, const TensorMap& map) {
   task.instance.bindings.push_back({.name = "X", .buffer = map.tensor, .address_only = true});
   task.instance.writes("MAP", buffer)
       .define_axes("EXTENT", map.extents)
-      .define_axes("PITCH", pitches)
+      .define_axes("PITCH", map.pitches)
       .define_axes("BOX", map.box)
       .define_axes("STEP", map.steps);
   builder.add(std::move(task));

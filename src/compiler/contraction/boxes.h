@@ -2,6 +2,8 @@
 
 // Hopper's copy engine fetches boxes of a tensor: kernels/tiled_boxes.cl.
 
+#include <optional>
+
 #include "compiler/contraction/product.h"
 
 namespace clcnn {
@@ -11,19 +13,30 @@ struct Boxes {
   int across = 1;
   int down = 1;
   int samples = 1;
+  int shared_taps = 1;     // along a line of the window, which read one box with a halo
+  int halo = 0;            // its further places on each line
   std::int64_t count = 0;  // of each phase
   double taps = 0;         // the mean number at which a box is not all padding
 };
 
 bool boxes_apply(const Target& target, const Product& product);
 
-// The boxes of `rows` rows that leave the least work.
-Boxes choose_boxes(const Geometry& geometry, int samples, int rows, bool skips_padding);
+// What a tile asks of its boxes.
+struct BoxWishes {
+  int rows = 0;
+  bool skips_padding = false;
+  bool pools = false;  // they must be whole 2x2 windows
+  bool shares_taps = false;
+};
 
-// A tensor of four axes, fastest first, and the box that is copied from it.
+// The boxes that leave the least work, if there are any.
+std::optional<Boxes> choose_boxes(const Geometry& geometry, int samples, const BoxWishes& wishes);
+
+// A tensor of four axes and the box that is copied from it, in which the first runs fastest.
 struct TensorMap {
   BufferId tensor = kNone;
   std::vector<int> extents;
+  std::vector<int> pitches;
   std::vector<int> box;
   std::vector<int> steps{1, 1, 1, 1};
 };

@@ -176,18 +176,24 @@ ItemWork work_of(const Problem& problem, const Tile& tile) {
   const double reads =
       tile.slides ? 1.0 * std::min(span(problem, tile), geometry.side(0).from) / geometry.line_reach()
                   : tile.rows;
+  // A CPU checks the padding of unrolled taps together.
+  const double checking = !geometry.line_is_padded() ? 0.5 : target.on_cpu() && unroll.inner > 1 ? 1.5 : 5;
   ItemWork work{.items = static_cast<double>(item_count(problem, tile)),
                 .steps = taps * std::min(problem.depth, steps * problem.depth_step),
                 .products = static_cast<double>(tile.rows * tile.columns),
-                .overhead = taps * (3 + reads * (geometry.line_is_padded() ? 5 : 0.5)) + 30 +
-                            tile.rows * (15 + 12 * tile.columns),
+                .overhead = taps * (3 + reads * checking) + 30 + tile.rows * (15 + 12 * tile.columns),
                 .waits = 1 + taps * ceil_div(steps, unroll.depth) / unroll.inner / unroll.outer};
   if (tile.slides && tile.rows == geometry.line())
     work.products *= geometry.useful_taps(0, 1) / geometry.line_reach();
   if (!problem.shared) {
     work.vec_loads = (reads + 1) * tile.columns;
   } else if (target.lanes > 1) {
-    work.vec_loads = reads;
+    // Vecs cost less where all the rows stay in the nearer caches.
+    const double row_bytes = 1.0 * problem.x_pitch * target.lanes * target.real_bytes();
+    work.vec_loads =
+        reads * (static_cast<double>(problem.rows) * row_bytes <= static_cast<double>(target.local_memory())
+                     ? 0.7
+                     : 1);
     work.scalar_loads = tile.columns;
   } else {
     // A GPU's neighbours read whole lines of the cache only if each takes a single vec.
@@ -208,6 +214,9 @@ double cost_of(const Problem& problem, const Tile& tile) {
     const double slow_share = std::min(1.0, 0.8 * (tile.rows - 1) / problem.geometry.line());
     cycles *= 1 + slow_share * std::max(0.15, 8.0 / tile.columns - 1);
   }
+  // Beside its sums a tile holds a vec of each row and a weight, and unrolled taps take one more register.
+  const int registers = tile.rows * (tile.columns + 1) + (unrolling(problem, tile).inner > 1 ? 2 : 1);
+  if (target.lanes > 1 && problem.shared && registers > target.vector_registers()) cycles *= 1.2;
   if (tile.parts() == 1) return cycles;
   const double results = static_cast<double>(problem.rows) * ceil_div(problem.columns, target.width);
   return cycles + (problem.product.fused ? 200 : 5000) +
@@ -289,6 +298,20 @@ BufferId turn_weights(Builder& builder, Product& product, BufferId weights) {
   return turned;
 }
 
+// Deals the items out to groups that can sum their results, if a group is wide enough for all columns.
+void offer_sums(const Target& target, int columns, Task& task) {
+  const int row_threads = target.group_size / columns;
+  if (row_threads == 0) return;
+  task.instance.files.emplace_back("sums.cl");
+  task.instance.define("ITEMS", task.count)
+      .define("COLUMN_THREADS", columns)
+      .define("ROW_THREADS", row_threads);
+  task.threads = target.group_size;
+  task.count = ceil_div(task.count, row_threads * columns);
+  task.sum_parts = static_cast<int>(task.count);
+  task.scratch_per_sum = static_cast<std::size_t>(task.threads) * target.width * target.real_bytes();
+}
+
 }  // namespace
 
 ValueId direct_product(Builder& builder, const Product& original, Pass pass, BufferId x, BufferId weights) {
@@ -305,8 +328,12 @@ ValueId direct_product(Builder& builder, const Product& original, Pass pass, Buf
   Task task{.instance = product_instance(product, pass),
             .fused = product.fused,
             .count = item_count(problem, tile),
+            .registers = tile.rows * tile.columns * problem.target.width + 56,
             .heavy = is_heavy(problem.target, product)};
   task.folded_positions = backward ? product.folded_positions : 1;
+  const bool whole_vecs = tile.columns == 1 && tile.parts() == 1 && task.folded_positions == 1;
+  if (!problem.target.on_cpu() && !product.fused && !product.geometry.rule_book() && whole_vecs)
+    offer_sums(problem.target, column_tiles, task);
   task.instance.files.emplace_back("direct.cl");
   task.instance.reads("X", x)
       .reads("W", weights)

@@ -92,9 +92,17 @@ std::unique_ptr<Method> fastest_method(Builder& builder, const Product& product,
       product.work() * target.blocks * target.lanes * (target.on_cpu() ? product.geometry.share_inside() : 1);
   std::vector<Candidate> candidates{
       {product.tiled ? "gemm" : "direct", plain_cost, [&] { return plain_method(builder, product); }}};
-  if (gemm_unfolds(target, product, contraction) && unfolding_obstacle(target, product).empty()) {
-    candidates.push_back({"unfolded gemm", plain_cost + unfolding_cost(target, product),
-                          [&] { return unfolding_method(builder, product); }});
+  const auto add_unfolded = [&](const char* name, Unfolded unfolded) {
+    if (!unfolding_obstacle(target, product, contraction, unfolded).empty()) return;
+    candidates.push_back(
+        {name, plain_cost + unfolding_cost(target, product, contraction, unfolded),
+         [&, unfolded] { return unfolding_method(builder, product, contraction, unfolded); }});
+  };
+  if (gemm_unfolds(target, product, contraction)) {
+    add_unfolded("unfolded gemm", Unfolded::Windows);
+    const int line = product.geometry.line_reach();
+    if (product.tiled && line > 1 && line < product.geometry.taps() && product.output.positions() > 1)
+      add_unfolded("gemm of unfolded lines", Unfolded::Lines);
   }
   if (winograd_obstacle(target, product, contraction).empty())
     std::ranges::move(winograd_forms(builder, product, contraction), std::back_inserter(candidates));
@@ -121,7 +129,7 @@ std::string algorithm_obstacle(const Target& target, const Product& product, con
   if (contraction.algorithm == Algorithm::Winograd) return winograd_obstacle(target, product, contraction);
   if (contraction.algorithm == Algorithm::Fft) return fft_obstacle(target, product, contraction);
   const bool unfolds = contraction.algorithm == Algorithm::Gemm && gemm_unfolds(target, product, contraction);
-  return unfolds ? unfolding_obstacle(target, product) : "";
+  return unfolds ? unfolding_obstacle(target, product, contraction, Unfolded::Windows) : "";
 }
 
 std::unique_ptr<Method> choose_method(Builder& builder, const Product& product,
@@ -138,7 +146,8 @@ std::unique_ptr<Method> choose_method(Builder& builder, const Product& product,
     return cheapest(builder, winograd_forms(builder, product, contraction));
   if (algorithm == Algorithm::Fft) return fft_method(builder, product, contraction);
   const bool unfolds = algorithm == Algorithm::Gemm && gemm_unfolds(target, product, contraction);
-  return (unfolds ? unfolding_method : plain_method)(builder, product);
+  return unfolds ? unfolding_method(builder, product, contraction, Unfolded::Windows)
+                 : plain_method(builder, product);
 }
 
 WeightLayout parameter_layout(const Product& product) {

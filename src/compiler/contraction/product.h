@@ -23,9 +23,15 @@ struct Product {
   WeightLayout layout;       // with the positions so folded
   bool tiled = false;        // or direct
   bool fused = false;        // in the forward pass and the input gradient
+  // Set if only a 2x2 maximum reads the result. The forward pass may then give that in its place, and note
+  // the winners in this buffer unless it is kNone.
+  std::optional<BufferId> pool_winners;
 
   [[nodiscard]] int group_filters() const { return output.channels / groups; }
   [[nodiscard]] bool depthwise() const { return groups > 1 && depth == 1 && group_filters() == 1; }
+  [[nodiscard]] Shape pooled_output() const {
+    return {output.channels, {output.sizes[0] / 2, output.sizes[1] / 2}};
+  }
   // Multiplications per sample and pass.
   [[nodiscard]] double work() const;
 };

@@ -31,6 +31,7 @@ struct MatrixProduct {
   int repeats = 1;  // groups and phases
   int element_bytes = 4;
   bool has_boxes = false;
+  bool is_pooled = false;  // by a pass of its own, unless the tile does it
 };
 
 struct MatrixTile {
@@ -43,6 +44,7 @@ struct MatrixTile {
   int stages = 2;
   MatrixUnit unit = MatrixUnit::Fma;
   std::optional<Boxes> boxes;  // if the copy engine fetches the operands
+  bool pools = false;
   int parts = 1;
   double cost = 0;
 
@@ -52,9 +54,22 @@ struct MatrixTile {
   [[nodiscard]] int a_panel(const MatrixProduct& product) const;
   [[nodiscard]] std::int64_t m_tiles(const MatrixProduct& product) const;
   [[nodiscard]] std::int64_t groups(const MatrixProduct& product) const;
+  // The steps that can be dealt out to parts, and those that a group takes on average.
+  [[nodiscard]] std::int64_t dealt_steps(const MatrixProduct& product) const;
+  [[nodiscard]] double steps(const MatrixProduct& product) const;
   [[nodiscard]] int stage_words(const MatrixProduct& product) const;
+  // A box of A lasts for as many steps as taps share it, and so needs fewer stages than B.
+  [[nodiscard]] int a_stages() const;
+  [[nodiscard]] int a_rows() const { return boxes ? m + boxes->halo * boxes->down * boxes->samples : m; }
   [[nodiscard]] std::size_t operand_bytes(const MatrixProduct& product) const;
+  // The padding keeps the rows that a warp spills in different banks.
+  [[nodiscard]] int result_pitch() const { return n + 8; }
+  // The rows of sums that go through local memory at a time, in the room that the operands leave.
+  [[nodiscard]] int pass_rows(const MatrixProduct& product) const;
 };
+
+// Roughly, in cycles of a unit that does 128 multiply-adds a cycle, or 2048 on its matrix units.
+double tile_cost(const MatrixProduct& product, const MatrixTile& tile);
 
 std::vector<MatrixTile> tile_candidates(const MatrixProduct& product);
 

@@ -8,19 +8,6 @@
 namespace clcnn {
 namespace {
 
-// The padding keeps the rows that a warp spills in different banks.
-int result_pitch(const MatrixTile& tile) {
-  return tile.n + 8;
-}
-
-// The rows of sums that go through local memory at a time, in the room that the operands leave.
-int pass_rows(const MatrixProduct& problem, const MatrixTile& tile) {
-  const std::size_t row_bytes = static_cast<std::size_t>(result_pitch(tile)) * problem.target.real_bytes();
-  int rows = tile.m;
-  while (rows % 32 == 0 && rows * row_bytes > tile.operand_bytes(problem)) rows /= 2;
-  return rows;
-}
-
 void define_unit(Instance& instance, const MatrixProduct& problem, const MatrixTile& tile) {
   if (tile.unit == MatrixUnit::Fma) {
     instance.files.emplace_back("tile_fma.cl");
@@ -40,8 +27,11 @@ void define_boxes(Builder& builder, Instance& instance, const Product& product, 
   const int samples = problem.target.blocks;
   const WeightLayout& layout = product.layout;
   const int b_panel = std::min(tile.n, 64);
-  TensorMap b_map{
-      b, {layout.padded_filters, layout.padded_channels, layout.taps, 1}, {b_panel, tile.k, 1, 1}};
+  TensorMap b_map{b,
+                  {layout.padded_filters, layout.padded_channels, layout.taps, 1},
+                  {1, layout.padded_filters, layout.padded_filters * layout.padded_channels,
+                   static_cast<int>(layout.size())},
+                  {b_panel, tile.k, 1, 1}};
   if (problem.pass == Pass::InputGradient) b_map.box = {tile.k, tile.n, 1, 1};
   if (problem.pass == Pass::WeightGradient)
     b_map = row_map(b, layout.padded_filters, problem.geometry.transposed(), samples, boxes, b_panel);
@@ -52,7 +42,18 @@ void define_boxes(Builder& builder, Instance& instance, const Product& product, 
       .define("SAMPLES", samples)
       .define("BOX_SAMPLES", boxes.samples)
       .define("BOX_DOWN", boxes.down)
-      .define("BOX_ACROSS", boxes.across);
+      .define("BOX_ACROSS", boxes.across)
+      .define("HALO_ROWS", boxes.halo * boxes.samples)
+      .define("SHARED_TAPS", boxes.shared_taps)
+      .define("A_STAGES", tile.a_stages());
+}
+
+// Whether some lines of some tiles have no row in the result. Sparse rows are counted only at run time.
+bool is_ragged(const Product& product, const MatrixProduct& problem, const MatrixTile& tile) {
+  const std::int64_t rows = problem.pass == Pass::InputGradient && problem.geometry.phases() > 1
+                                ? product.input.positions() * problem.target.blocks
+                                : problem.m;
+  return product.geometry.rule_book() || tile.m_tiles(problem) * tile.m * problem.geometry.phases() != rows;
 }
 
 Task tiled_task(Builder& builder, const Product& product, const MatrixProduct& problem,
@@ -63,6 +64,7 @@ Task tiled_task(Builder& builder, const Product& product, const MatrixProduct& p
             .count = tile.groups(problem),
             .threads = tile.threads,
             .scratch = tile.operand_bytes(problem) + (tile.boxes ? kArrivalBytes : 0),
+            .registers = tile.sums_per_thread() + (tile.sums_per_thread() <= 16 ? 48 : 56),
             .heavy = is_heavy(target, product)};
   const auto column_threads = static_cast<int>(std::min<std::int64_t>(tile.n, problem.n)) / target.width;
   Instance& instance = task.instance;
@@ -89,10 +91,12 @@ Task tiled_task(Builder& builder, const Product& product, const MatrixProduct& p
       .define("TILE_N", tile.n)
       .define("TILE_K", tile.k)
       .define("PARTS", tile.parts)
+      .define("POOLS", tile.pools)
+      .define("RAGGED", is_ragged(product, problem, tile))
       .define("STAGES", tile.stages)
       .define("STAGE_WORDS", tile.stage_words(problem))
-      .define("RESULT_PITCH", result_pitch(tile))
-      .define("PASS_ROWS", pass_rows(problem, tile))
+      .define("RESULT_PITCH", tile.result_pitch())
+      .define("PASS_ROWS", tile.pass_rows(problem))
       .define("COLUMN_THREADS", column_threads)
       .define("ROW_THREADS", tile.threads / column_threads);
   return task;
@@ -109,6 +113,11 @@ ValueId tiled_product(Builder& builder, const Product& product, Pass pass, Buffe
     task.sum_parts = static_cast<int>(tile.m_tiles(problem)) * problem.geometry.phases();
     task.scratch_per_sum =
         static_cast<std::size_t>(tile.threads) * problem.target.width * problem.target.real_bytes();
+  }
+  if (tile.pools) {
+    if (const BufferId winners = product.pool_winners.value_or(kNone); winners != kNone)
+      task.instance.writes("WINNERS", winners);
+    return builder.add_producer(std::move(task), product.pooled_output(), 1);
   }
   return builder.add_producer(std::move(task), pass == Pass::InputGradient ? product.input : product.output,
                               tile.parts);

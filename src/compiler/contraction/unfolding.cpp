@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "compiler/arithmetic.h"
+#include "compiler/parameters.h"
 
 namespace clcnn {
 namespace {
-
-// The room of a group in an unfolded row.
-std::int64_t group_pitch(const Target& target, const Product& product) {
-  return round_up(std::int64_t{product.depth} * product.geometry.taps(), target.vec_channels());
-}
 
 // The room of a group's filters in the result.
 int filter_pitch(const Target& target, const Product& product) {
@@ -18,28 +14,49 @@ int filter_pitch(const Target& target, const Product& product) {
                              : round_up(product.group_filters(), target.vec_channels());
 }
 
-double unfolded_numbers(const Target& target, const Product& product) {
-  return static_cast<double>(product.output.positions()) * target.blocks * target.lanes * product.groups *
-         static_cast<double>(
-             std::max<std::int64_t>(group_pitch(target, product), filter_pitch(target, product)));
-}
+// A window, split into the axes that are copied and those that the product still walks.
+struct Split {
+  Split(const Target& target, const Product& product, const Contraction& contraction, Unfolded unfolded)
+      : copied(contraction.window), walked(contraction.window), sizes(product.output.sizes) {
+    for (std::size_t a = 0; a < sizes.size(); ++a) {
+      const bool copies = unfolded == Unfolded::Windows || a + 1 == sizes.size();
+      (copies ? walked : copied)[a] = {};
+      if (!copies) sizes[a] = product.input.sizes[a];
+      taps *= copied[a].size;
+    }
+    group_pitch = round_up(std::int64_t{product.depth} * taps, target.vec_channels());
+    numbers = static_cast<double>(Shape{1, sizes}.positions()) * target.blocks * target.lanes *
+              product.groups *
+              static_cast<double>(std::max<std::int64_t>(
+                  group_pitch,
+                  product.groups == 1 && unfolded == Unfolded::Lines ? 0 : filter_pitch(target, product)));
+  }
 
-Product flat_product(const Target& target, const Product& product) {
-  const std::vector<int>& sizes = product.output.sizes;
-  const auto channels = static_cast<int>(group_pitch(target, product) * product.groups);
-  return describe_product(target, {channels, sizes}, channels,
-                          {filter_pitch(target, product) * product.groups, sizes},
-                          {.window = std::vector<Axis>(sizes.size()),
-                           .groups = product.groups,
-                           .algorithm = Contraction::Algorithm::Gemm});
+  std::vector<Axis> copied;
+  std::vector<Axis> walked;
+  std::vector<int> sizes;  // of the copy
+  int taps = 1;            // in one of its rows
+  std::int64_t group_pitch = 0;
+  double numbers = 0;  // of the largest tensor that the method adds
+};
+
+Product flat_product(const Target& target, const Product& product, const Split& split) {
+  const auto channels = static_cast<int>(split.group_pitch * product.groups);
+  Product flat = describe_product(
+      target, {channels, split.sizes}, channels,
+      {filter_pitch(target, product) * product.groups, product.output.sizes},
+      {.window = split.walked, .groups = product.groups, .algorithm = Contraction::Algorithm::Gemm});
+  if (flat.output == product.output) flat.pool_winners = product.pool_winners;
+  return flat;
 }
 
 class UnfoldingMethod : public Method {
  public:
-  UnfoldingMethod(Builder& builder, const Product& product)
+  UnfoldingMethod(Builder& builder, const Product& product, const Split& split)
       : builder_(builder),
         product_(product),
-        flat_(flat_product(builder.target(), product)),
+        copying_(split.copied, product.input.sizes, split.sizes),
+        flat_(flat_product(builder.target(), product, split)),
         multiply_(plain_method(builder, flat_)) {}
 
   [[nodiscard]] Format weight_format() const override {
@@ -53,19 +70,21 @@ class UnfoldingMethod : public Method {
       copy_weights({weights, 1, 0}, flat, false);
       weights = flat;
     }
-    const ValueId rows = unfold(x, product_.geometry, flat_.input);
+    const ValueId rows = unfold(x, copying_, flat_.input);
     return regroup(multiply_->forward(rows, weights), product_.output);
   }
 
   ValueId input_gradient(ValueId gradient) override {
     const ValueId rows = multiply_->input_gradient(flat_gradient(gradient));
-    return unfold(rows, product_.geometry.transposed(), product_.input);
+    return unfold(rows, copying_.transposed(), product_.input);
   }
 
   Parts weight_gradient(ValueId gradient, const PartsSink& sink) override {
     if (shares_weights()) return multiply_->weight_gradient(gradient, sink);
-    const Parts flat =
-        multiply_->weight_gradient(flat_gradient(gradient), builder_.temporary_parts(flat_.layout.size()));
+    const PartsSink room = builder_.temporary_parts(flat_.layout.size());
+    Parts flat = multiply_->weight_gradient(flat_gradient(gradient), room);
+    if (!builder_.target().on_cpu() && flat.count > 2 * kMostUpdateParts)
+      flat = fold_parts(builder_, flat, flat.stride, ceil_div(flat.count, kMostUpdateParts), false, room);
     const Parts parts = sink(1, false);
     copy_weights(flat, parts.buffer, true);
     return parts;
@@ -118,6 +137,7 @@ class UnfoldingMethod : public Method {
         .writes("Y", to)
         .define("BACKWARD", backward)
         .define("TAPS", product_.layout.taps)
+        .define("COPIED_TAPS", copying_.taps())
         .define("DEPTH", product_.depth)
         .define("GROUPS", product_.groups)
         .define("GROUP_FILTERS", product_.group_filters())
@@ -132,6 +152,7 @@ class UnfoldingMethod : public Method {
 
   Builder& builder_;
   Product product_;
+  Geometry copying_;
   Product flat_;
   std::unique_ptr<Method> multiply_;
   ValueId gradient_ = kNone;
@@ -144,21 +165,33 @@ bool unfolding_differs(const Target& target, const Product& product, const Contr
   if (product.folded_positions > 1 || product.output.sizes.empty()) return false;
   const bool pointwise =
       std::ranges::all_of(contraction.window, [](const Axis& axis) { return axis == Axis{}; });
-  const bool aligned = group_pitch(target, product) == product.depth &&
-                       filter_pitch(target, product) == product.group_filters();
+  const bool aligned =
+      product.depth % target.vec_channels() == 0 && filter_pitch(target, product) == product.group_filters();
   return !pointwise || (product.groups > 1 && !aligned);
 }
 
-std::string unfolding_obstacle(const Target& target, const Product& product) {
-  return size_obstacle(target, "its unfolded input", unfolded_numbers(target, product));
+std::string unfolding_obstacle(const Target& target, const Product& product, const Contraction& contraction,
+                               Unfolded unfolded) {
+  return size_obstacle(target, "its unfolded input", Split(target, product, contraction, unfolded).numbers);
 }
 
-double unfolding_cost(const Target& target, const Product& product) {
-  return memory_cost(target) * unfolded_numbers(target, product);
+double unfolding_cost(const Target& target, const Product& product, const Contraction& contraction,
+                      Unfolded unfolded) {
+  const Split split(target, product, contraction, unfolded);
+  const double copying = memory_cost(target) * split.numbers;
+  if (!product.tiled) return copying;
+  // A tiled product multiplies the channels that pad each tap, and the copy has fewer of them.
+  const double padding_saved =
+      1.0 * split.taps * product.layout.padded_channels - static_cast<double>(split.group_pitch);
+  constexpr double kExtraKernels = 1.5e6;  // for each compute unit
+  return copying + kExtraKernels * target.device.compute_units -
+         product.work() * target.blocks * padding_saved / split.taps / product.depth;
 }
 
-std::unique_ptr<Method> unfolding_method(Builder& builder, const Product& product) {
-  return std::make_unique<UnfoldingMethod>(builder, product);
+std::unique_ptr<Method> unfolding_method(Builder& builder, const Product& product,
+                                         const Contraction& contraction, Unfolded unfolded) {
+  return std::make_unique<UnfoldingMethod>(builder, product,
+                                           Split(builder.target(), product, contraction, unfolded));
 }
 
 }  // namespace clcnn

@@ -9,12 +9,19 @@
 
 namespace clcnn {
 
+// What a row of the copy holds. Lines along the last axis take far less room, and leave the product a window
+// on the other axes.
+enum class Unfolded { Windows, Lines };
+
 // False where the product as it stands is that matrix product.
 bool unfolding_differs(const Target& target, const Product& product, const Contraction& contraction);
 // Why the method cannot run the layer, or nothing.
-std::string unfolding_obstacle(const Target& target, const Product& product);
-// What the copies add to one pass over the batch, in the time of so many multiplications.
-double unfolding_cost(const Target& target, const Product& product);
-std::unique_ptr<Method> unfolding_method(Builder& builder, const Product& product);
+std::string unfolding_obstacle(const Target& target, const Product& product, const Contraction& contraction,
+                               Unfolded unfolded);
+// What the copies add to one pass over the batch, or save it, in the time of so many multiplications.
+double unfolding_cost(const Target& target, const Product& product, const Contraction& contraction,
+                      Unfolded unfolded);
+std::unique_ptr<Method> unfolding_method(Builder& builder, const Product& product,
+                                         const Contraction& contraction, Unfolded unfolded);
 
 }  // namespace clcnn

@@ -5,6 +5,7 @@
 #include "compiler/contraction/table.h"
 #include "compiler/lowering.h"
 #include "compiler/sparse/sparse_step.h"
+#include "compiler/window.h"
 
 namespace clcnn {
 namespace {
@@ -16,14 +17,28 @@ double passes_of(const PlanRequest& request) {
   return std::ceil(static_cast<double>(request.samples.count) / settings.batch_size) * settings.repeats;
 }
 
+constexpr Axis kHalving{.size = 2, .stride = 2};
+
+// Whether all that reads the tensor is a 2x2 maximum that covers it.
+bool is_only_pooled(const StepLowering& lowering, TensorId id) {
+  const Op* const pool = lowering.only_maximum_of(id);
+  return pool != nullptr && std::get<Window>(pool->kind).window == std::vector{kHalving, kHalving} &&
+         lowering.op(id).shape.sizes == std::vector{2 * pool->shape.sizes[0], 2 * pool->shape.sizes[1]};
+}
+
 Product product_of(StepLowering& lowering, TensorId id, const Contraction& contraction) {
   const Op& op = lowering.op(id);
   const Value x = lowering.builder().value(lowering.value(op.inputs.front()));
   SparseStep* const sparse = lowering.sparse();
   const std::optional<Geometry> book =
       sparse != nullptr ? sparse->rule_book(id, Reader::Contraction) : std::nullopt;
-  return describe_product(lowering.builder().target(), x.shape, x.pitch, lowering.stored_shape(id),
-                          contraction, book);
+  Product product = describe_product(lowering.builder().target(), x.shape, x.pitch, lowering.stored_shape(id),
+                                     contraction, book);
+  if (product.tiled && is_only_pooled(lowering, id)) {
+    product.pool_winners =
+        lowering.request().training ? add_winners(lowering.builder(), product.pooled_output(), 4) : kNone;
+  }
+  return product;
 }
 
 // One contraction's passes.
@@ -59,6 +74,10 @@ class Passes {
   }
 
   void backward(ValueId gradient) {
+    if (product_.pool_winners && builder_.value(gradient).shape != product_.output) {
+      const Geometry pooling({kHalving, kHalving}, product_.output.sizes, product_.pooled_output().sizes);
+      gradient = scatter_gradient(builder_, pooling, product_.output, gradient, *product_.pool_winners);
+    }
     gradient = builder_.pin(gradient);
     if (trains_bias()) builder_.sum_rows({gradient}, lowering_.parameters().gradient(*contraction_.bias));
     if (lowering_.trains(contraction_.weight)) {

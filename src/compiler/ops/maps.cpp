@@ -20,6 +20,13 @@ bool any_wants_gradient(const StepLowering& lowering, const Op& op) {
   return std::ranges::any_of(op.inputs, [&](TensorId input) { return lowering.wants_gradient(input); });
 }
 
+// Whether a normalisation's rule gives the tensor.
+bool is_normalized(const StepLowering& lowering, TensorId id) {
+  const Op& op = lowering.op(id);
+  const bool pooled = !op.inputs.empty() && lowering.only_maximum_of(op.inputs.front()) == &op;
+  return std::holds_alternative<Normalize>((pooled ? lowering.op(op.inputs.front()) : op).kind);
+}
+
 }  // namespace
 
 Lowered lower(StepLowering& lowering, TensorId id, const Activation& activation) {
@@ -33,8 +40,7 @@ Lowered lower(StepLowering& lowering, TensorId id, const Activation& activation)
 
   ValueId basis = activation_info(activation.name).slope_from_output ? y : x;
   // A normalisation's gradient reads its input anyway, and computing from that saves reading the output.
-  if (basis == y && std::holds_alternative<Normalize>(lowering.op(input).kind))
-    basis = builder.formula(forward, {x});
+  if (basis == y && is_normalized(lowering, input)) basis = builder.formula(forward, {x});
   return unary(lowering, id, y,
                [&builder, basis,
                 text = fmt::format("backward_{}($0, $1{})", activation.name, arguments)](ValueId gradient) {

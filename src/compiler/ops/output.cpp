@@ -36,6 +36,12 @@ ValueId lower_loss(StepLowering& lowering, ValueId output, BufferId losses) {
   const std::int64_t tally_bytes = 2 * target.real_bytes() + 8;
 
   Task task = task_on_outputs(builder, output, "loss.cl", 1);
+  constexpr int kTeam = 32;
+  const bool has_team = target.group_size >= kTeam && flat.channels >= kTeam && flat.channels < 1 << 24;
+  if (has_team) {
+    task.threads = task.fused ? target.fused_group_size : target.group_size;
+    task.scratch = std::size_t{kTeam} * target.real_bytes();
+  }
   const BufferId gradient = builder.tensor_buffer(flat, pitch, builder.tensor_format());
   task.instance.reads("ORDER", lowering.ports().at(Port::Order))
       .reads("TARGETS", samples.labels
@@ -45,6 +51,7 @@ ValueId lower_loss(StepLowering& lowering, ValueId output, BufferId losses) {
               lowering.add_port(Port::Tallies, Format::Byte, tally_bytes * target.blocks * target.lanes))
       .writes("DX", gradient)
       .define("CLASSES", flat.channels)
+      .define("TEAM", has_team ? kTeam : 1)
       .define("CLASS_UNROLL", target.on_cpu() ? 1 : 16)
       .define("HAS_LABELS", samples.labels)
       .define("CROSS_ENTROPY", cross_entropy)

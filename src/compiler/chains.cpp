@@ -1,0 +1,95 @@
+// Decides which neighbouring kernels become one launch: kernels/chain.cl.
+
+#include <algorithm>
+
+#include "compiler/kernels.h"
+
+namespace clcnn {
+namespace {
+
+// NVIDIA's GPUs take 4 KiB of arguments.
+constexpr std::size_t kMostChainedBuffers = 400;
+// Longer chains are slow to compile.
+constexpr std::size_t kMostLinks = 6;
+constexpr int kUnitRegisters = 65536;
+constexpr std::size_t kLargeScratch = 32 << 10;
+
+// What a group takes of a compute unit. Every link of a chain takes as much as the greediest.
+struct Footprint {
+  int threads = 1;
+  int registers = 1;
+  std::size_t local_bytes = 0;
+};
+
+Footprint footprint_of(const TaskList& list, Chain chain) {
+  Footprint footprint;
+  for (const KernelTasks& kernel : chain) {
+    footprint.threads = std::max(footprint.threads, kernel.group_size);
+    footprint.local_bytes = std::max(footprint.local_bytes, kernel.local_bytes);
+    for (const TaskId id : kernel.tasks())
+      footprint.registers = std::max(footprint.registers, list.tasks[id].registers);
+  }
+  return footprint;
+}
+
+// How many rounds of groups the chain's links take beyond their first.
+double extra_rounds(const TaskList& list, Chain chain) {
+  const Footprint footprint = footprint_of(list, chain);
+  const int by_registers = kUnitRegisters / footprint.threads / std::max(footprint.registers, 32);
+  const auto by_memory =
+      static_cast<int>((list.target.local_memory() + 4096) / (footprint.local_bytes + 1024));
+  const double room = std::max(1, std::min(by_registers, by_memory)) * list.target.device.compute_units;
+  double rounds = 0;
+  for (const KernelTasks& kernel : chain)
+    rounds += std::max(0.0, static_cast<double>(group_count(list, kernel)) / room - 1);
+  return rounds;
+}
+
+bool can_chain(const TaskList& list, Chain chain) {
+  std::size_t buffers = 0;
+  for (const KernelTasks& kernel : chain) {
+    for (const TaskId id : kernel.tasks()) {
+      const Task& task = list.tasks[id];
+      if (task.transform || task.exchange) return false;
+      // A long product has little to gain, and might lose a resident group to another link's registers.
+      if (task.heavy && task.scratch > kLargeScratch) return false;
+      buffers += task.buffers().size() + task.addressed_buffers.size();
+    }
+  }
+  const Footprint footprint = footprint_of(list, chain);
+  return buffers <= kMostChainedBuffers && chain.size() <= kMostLinks &&
+         footprint.threads * footprint.registers <= kUnitRegisters;
+}
+
+}  // namespace
+
+std::vector<Chain> chain_kernels(const TaskList& list, const std::vector<KernelTasks>& kernels,
+                                 bool separate) {
+  // What a launch costs, in rounds of short groups. The device takes hardly longer over one than over a link,
+  // but the host does, and a step of a few kernels waits for the host.
+  const double launch_rounds = kernels.size() <= kMostLinks ? 1.5 : 0.05;
+  const bool chains = list.target.abilities.ptx && !list.target.on_cpu() && !separate;
+  // The cheapest way to launch the first so many kernels, and the length of its last chain.
+  struct Best {
+    double cost = 0;
+    std::size_t length = 0;
+  };
+  std::vector<Best> best(kernels.size() + 1);
+  const auto last = [&](std::size_t end, std::size_t length) {
+    return Chain(kernels).first(end).last(length);
+  };
+  for (std::size_t end = 1; end <= kernels.size(); ++end) {
+    for (std::size_t length = 1; length <= end; ++length) {
+      if (length > 1 && !(chains && can_chain(list, last(end, length)))) break;
+      const double cost = best[end - length].cost + launch_rounds + extra_rounds(list, last(end, length));
+      if (length == 1 || cost < best[end].cost) best[end] = {cost, length};
+    }
+  }
+  std::vector<Chain> result;
+  for (std::size_t end = kernels.size(); end > 0; end -= best[end].length)
+    result.push_back(last(end, best[end].length));
+  std::ranges::reverse(result);
+  return result;
+}
+
+}  // namespace clcnn
