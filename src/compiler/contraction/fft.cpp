@@ -232,7 +232,7 @@ double fft_cost(const Target& target, const Product& product, const Contraction&
   const double planning = (target.on_cpu() ? 3.0 : 1.0) * static_cast<double>(grid.lengths.size());
   const double launches = 100e-6;
   // A point of a plane: its share of the transform, and the two moves around it.
-  const double per_point = target.on_cpu() ? 2.0 * target.width * std::log2(grid.plane()) : 400;
+  const double per_point = target.on_cpu() ? 4.0 * target.width * std::log2(grid.plane()) : 400;
   const double samples = 1.0 * target.blocks * target.lanes;
   const double planes = samples * (product.input.channels + product.output.channels) +
                         1.0 * product.output.channels * spectra.channels.count;

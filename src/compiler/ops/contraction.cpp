@@ -80,18 +80,27 @@ class Passes {
     }
     gradient = builder_.pin(gradient);
     if (trains_bias()) builder_.sum_rows({gradient}, lowering_.parameters().gradient(*contraction_.bias));
+    const Target& target = builder_.target();
+    const bool fused = fuses_weight_gradient(target, product_);
+    // Where its memory is the host's, a plan gains from this order: the input gradient's temporaries go
+    // sooner.
+    const bool input_first = target.on_cpu() && !fused && is_heavy(target, product_);
+    if (input_first) input_gradient(gradient);
     if (lowering_.trains(contraction_.weight)) {
-      const Target& target = builder_.target();
-      if (fuses_weight_gradient(target, product_) || is_heavy(target, product_)) {
+      if (fused || is_heavy(target, product_)) {
         weight_gradient(gradient);
       } else {
         lowering_.defer([this, gradient] { weight_gradient(gradient); });
       }
     }
-    if (lowering_.wants_gradient(input_)) lowering_.add_gradient(input_, method_->input_gradient(gradient));
+    if (!input_first) input_gradient(gradient);
   }
 
  private:
+  void input_gradient(ValueId gradient) {
+    if (lowering_.wants_gradient(input_)) lowering_.add_gradient(input_, method_->input_gradient(gradient));
+  }
+
   void weight_gradient(ValueId gradient) {
     const PartsSink own = lowering_.parameters().gradient(contraction_.weight);
     const PartsSink sink = table_ ? builder_.temporary_parts(product_.layout.size()) : own;
