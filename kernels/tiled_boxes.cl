@@ -4,7 +4,7 @@
 // gradient, a step's in the weight gradient. A tap is a shifted box, and the engine fills what lies outside
 // a tensor with zeroes. A tile skips the taps at which its whole box is padding.
 //
-// The second cache's speed is what limits a product. So a box may have HALO_ROWS more on each of its lines,
+// To read less from the second cache, a box may have HALO_ROWS more on each of its lines,
 // and then serves the SHARED_TAPS of a line of the window, each of which starts a little further in.
 
 #define DOWN(of) (AXES == 2 ? of(0) : 1)

@@ -13,7 +13,6 @@ namespace {
 // Links that are alike share one call, and so one copy of their code.
 struct Call {
   int threads = 0;
-  bool has_late_tasks = false;
   std::vector<std::string> pointers;  // each an expression of `link`
   std::string cases;
 };
@@ -65,7 +64,7 @@ class LaunchWriter {
     const std::size_t number = number_in(sources_, link_source(list_, kernel, own_buffers));
     const std::vector<BufferId>& buffers = own_buffers.used;
     if (number == calls_.size())
-      calls_.push_back({kernel.group_size, !kernel.late.empty(), std::vector<std::string>(buffers.size())});
+      calls_.push_back({kernel.group_size, std::vector<std::string>(buffers.size())});
     Call& call = calls_[number];
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       const std::string own = address_of(buffers[i]);
@@ -97,7 +96,7 @@ class LaunchWriter {
     text +=
         fmt::format("  if (link > 0) await_link(counter - {}, (uint)arguments.turn * awaited);\n", kSpacing);
     // A turn that only finishes the step before still counts every group.
-    if (calls_.front().has_late_tasks) text += "  if (link == 0 || arguments.step.whole_count > 0)\n";
+    if (!chain_.front().late.empty()) text += "  if (link == 0 || arguments.step.whole_count > 0)\n";
     text += "  switch (link) {\n";
     for (std::size_t i = 0; i < calls_.size(); ++i) {
       const Call& call = calls_[i];

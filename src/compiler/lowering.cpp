@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/rewrite.h"
 #include "compiler/sparse/sparse_step.h"
 #include "compiler/update/sharing.h"
 #include "compiler/update/update.h"
@@ -30,10 +31,9 @@ Shape StepLowering::stored_shape(TensorId id) {
 }
 
 const Op* StepLowering::only_maximum_of(TensorId id) const {
-  const std::vector<Op>& ops = request_.graph.ops;
-  const auto reads = [id](const Op& other) { return std::ranges::count(other.inputs, id) > 0; };
-  if (sparse_ || std::ranges::count_if(ops, reads) != 1) return nullptr;
-  const Op& reader = *std::ranges::find_if(ops, reads);
+  if (sparse_ || !has_one_reader(request_.graph, id)) return nullptr;
+  const Op& reader = *std::ranges::find_if(
+      request_.graph.ops, [id](const Op& other) { return std::ranges::count(other.inputs, id) > 0; });
   const auto* window = std::get_if<Window>(&reader.kind);
   const bool fits = window != nullptr && window->kind == Window::Kind::Max && !window->regions &&
                     reader.shape != op(id).shape;

@@ -8,12 +8,6 @@
 namespace clcnn {
 namespace {
 
-bool has_one_reader(const Graph& graph, TensorId id) {
-  std::ptrdiff_t readers = 0;
-  for (const Op& op : graph.ops) readers += std::ranges::count(op.inputs, id);
-  return readers == 1;
-}
-
 // The contraction that can take over a normalisation's factors, if there is one.
 const Contraction* absorber_of(const Graph& graph, const Op& normalize) {
   const TensorId input = normalize.inputs.front();
@@ -34,6 +28,12 @@ bool commutes_with_max(const Graph& graph, TensorId id) {
 }
 
 }  // namespace
+
+bool has_one_reader(const Graph& graph, TensorId id) {
+  std::ptrdiff_t readers = 0;
+  for (const Op& op : graph.ops) readers += std::ranges::count(op.inputs, id);
+  return readers == 1;
+}
 
 Graph pool_before_activating(Graph graph) {
   for (Op& op : graph.ops) {

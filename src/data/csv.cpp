@@ -129,8 +129,6 @@ void CsvFile::for_each_row(const std::function<void(const CsvRow&)>& visit, std:
 
 std::optional<double> CsvFile::number(const CsvRow& row, std::size_t column) {
   const std::string& cell = row.cells[column];
-  // Most cells of a large table are pixels, and a whole number reads several times faster.
-  if (const std::optional whole = parse_number<std::uint32_t>(cell)) return *whole;
   const std::optional<double> value = parse_cell(cell);
   const std::size_t mark = cell.find_first_of(".,");
   if (!value || mark == std::string::npos) return value;

@@ -7,7 +7,7 @@
 namespace clcnn {
 namespace {
 
-// The engine's limits, and the bits of the kernel's set of taps.
+// The engine's limits, and the taps over which the kernel unrolls its search.
 constexpr int kLongestBox = 256;
 constexpr int kLongestStep = 8;
 constexpr int kMostTaps = 64;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/arithmetic.h"
+#include "compiler/window.h"
 
 namespace clcnn {
 namespace {
@@ -109,8 +110,8 @@ Lowered lower_fractional(StepLowering& lowering, TensorId id, const Window& wind
   const RegionTable table = draw_regions(lowering, window, input, output);
   const bool keep_winners = lowering.wants_gradient(source);
   const int pitch = builder.pitch(output.channels);
-  const Format code = Shape{1, sizes_of(window)}.positions() <= 256 ? Format::Byte : Format::Real;
-  const BufferId winners = keep_winners ? builder.tensor_buffer(output, pitch, code) : kNone;
+  const auto taps = static_cast<int>(Shape{1, sizes_of(window)}.positions());
+  const BufferId winners = keep_winners ? add_winners(builder, output, taps) : kNone;
 
   Instance forward = region_boxes(window, table, input, output, false);
   forward.loaded = lowering.value(source);
