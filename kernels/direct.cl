@@ -85,7 +85,7 @@ INLINE void FN(add_step)(Context k, vec sum[][TILE_COLUMNS], const int* from, co
 #if LANES == 1
 #pragma unroll
 #else
-#pragma unroll 2
+  UNROLL((DEPTH_STEP < 256 ? 2 : 4))
 #endif
   for (int d = 0; d < DEPTH_STEP; ++d) {
     if (d >= count) break;
@@ -107,6 +107,8 @@ INLINE void FN(add_step)(Context k, vec sum[][TILE_COLUMNS], const int* from, co
       const vec w = square[j][d];
 #elif SWAPPED
       const vec w = W[weight + j * FILTER_BLOCK + d];
+#elif FILTER_BLOCK < PADDED_FILTERS && FILTER_BLOCK % TILE_WIDTH != 0
+      const vec w = (W + FN(weight_of)(column + j, depth, tap))[(size_t)d * FILTER_BLOCK];
 #else
       const vec w = read_channels(W_SPACE, W + weight + d * FILTER_BLOCK + j * VEC_CHANNELS);
 #endif

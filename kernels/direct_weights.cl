@@ -71,11 +71,11 @@ INLINE void FN(add_row)(Context k, vec sum[][TILE_DEPTH][TILE_COLUMNS], int row,
 }
 
 INLINE void FN(write_sum)(Context k, int part, int filter, int depth, int tap, vec sum) {
-  const int index = part * PART_STRIDE + FN(weight_index)(filter, depth, tap);
+  const int index = FN(weight_index)(filter, depth, tap);
 #if DOT
-  GRADIENT[index] = sum_of_lanes(sum);
+  GRADIENT[part * PART_STRIDE + index] = sum_of_lanes(sum);
 #else
-  WRITE(GRADIENT, index, sum);
+  FN(take_gradient)(k, part, index, sum);
 #endif
 }
 

@@ -56,17 +56,9 @@ INLINE real FN(read_warped)(const FN(Sample) * sample, int c, const int* own, co
 // `lines`, if the task has them, are [channel][lane][LINE_VECS].
 INLINE void FN(gather)(Context k, uint row, uint lane, vec* lines) {
   const uint slot = SLOT(k, row, POSITIONS) + lane;
-  // Slots past the batch's end repeat its first sample, which keeps them finite.
-  const uint place = slot < k->step.count ? slot : 0;
-#if TRAINING
-  const uint index = ORDER[k->step.first + place];
-#else
-  const uint index = k->step.first + place;
-#endif
-  const size_t stored_at = k->step.is_streamed ? k->step.window_offset + place : index;
-  FN(Sample) sample = {SAMPLES + stored_at * (CHANNELS * SAMPLE_POSITIONS), SCALING[2 * CHANNELS]};
+  FN(Sample) sample = {SAMPLES + FN(start)(k, slot), SCALING[2 * CHANNELS]};
   const uint key = slot_key(k->step, 0, slot);
-  const bool flip = FN(flips)(k->step, key, index);
+  const bool flip = FN(flips)(k->step, key, FN(sample)(k, slot));
   int first[AXES], shift[AXES], cut[AXES];
 #pragma unroll
   for (int a = 0; a < AXES; ++a) {

@@ -1,7 +1,27 @@
-// One sample's loss, which is added to its slot's tally, and the gradient DX of the batch's mean loss.
-// With a TEAM of more than one, a group takes the sample, and its first TEAM threads share the classes.
+// The losses of a block's samples, which are added to their slots' tallies, and the gradient DX of the
+// batch's mean loss. With a TEAM of more than one, a group takes the sample, and its first TEAM threads share
+// the classes.
 
-#define AT(c) ((item / LANES * PITCH + (c)) * LANES + item % LANES)
+// A number for each sample of the block, and an integer of the same size.
+#if LANES > 1
+#define Each vec
+#define Class PASTE(INTEGER, WIDTH)
+#define OUTPUT(c) READ(X, (item * PITCH + (c)) * LANES)
+#define WRITE_GRADIENT(c, value) WRITE(DX, (item * PITCH + (c)) * LANES, value)
+#else
+#define Each real
+#define Class INTEGER
+#define OUTPUT(c) READ_ONE(X, item* PITCH + (c))
+#define WRITE_GRADIENT(c, value) WRITE_ONE(DX, item* PITCH + (c), value)
+#endif
+#define EACH_LANE _Pragma("unroll") for (int lane = 0; lane < LANES; ++lane)
+
+typedef union {
+  Each all;
+  real at[LANES];
+  Class classes;
+  INTEGER class_at[LANES];
+} FN(Numbers);
 
 typedef struct {
   real loss;
@@ -20,9 +40,15 @@ INLINE FN(Tally) FN(with_loss)(FN(Tally) tally, real loss) {
 }
 
 #if HAS_LABELS
-#define TARGET(c) ((c) == label ? 1 - SMOOTHING + SMOOTHING / CLASSES : SMOOTHING / CLASSES)
+#define TARGET(c) \
+  (labels.classes == (c) ? (Each)(1 - SMOOTHING + SMOOTHING / CLASSES) : (Each)(SMOOTHING / CLASSES))
 #else
-#define TARGET(c) TARGETS[sample * CLASSES + (c)]
+INLINE Each FN(target)(Context k, const size_t* samples, int c) {
+  FN(Numbers) targets;
+  EACH_LANE targets.at[lane] = TARGETS[samples[lane] * CLASSES + c];
+  return targets.all;
+}
+#define TARGET(c) FN(target)(k, samples, c)
 #endif
 
 #if TEAM > 1
@@ -52,24 +78,35 @@ INLINE local const real* FN(exchange)(Context k, real own) {
 #endif
 
 INLINE void FN(run)(Context k, uint item) {
-  const uint slot = k->block * LANES + item;
-  const bool counts = slot < k->step.count;
-  const size_t sample = ORDER[k->step.first + (counts ? slot : 0)];
+  const uint first_slot = (k->block + item) * LANES;
+  global FN(Tally)* const tallies = (global FN(Tally)*)TALLIES + first_slot;
+  size_t samples[LANES];
+  FN(Numbers) labels, class_weights, weights;
+  FN(Tally) sums[LANES];
+  EACH_LANE {
+    const size_t sample = samples[lane] = FN(sample)(k, first_slot + lane);
 #if HAS_LABELS
-  const int label = TARGETS[sample];
+    const int label = TARGETS[sample];
 #else
-  int label = 0;
-  for (int c = 1; c < CLASSES; ++c) label = TARGET(c) > TARGET(label) ? c : label;
+    global const real* const targets = TARGETS + sample * CLASSES;
+    int label = 0;
+    for (int c = 1; c < CLASSES; ++c) label = targets[c] > targets[label] ? c : label;
 #endif
-  global FN(Tally)* const tally = (global FN(Tally)*)TALLIES + slot;
-  FN(Tally) sums = {0};
-  if (MEMBER == 0) sums = *tally;
+    labels.class_at[lane] = label;
+#ifdef CLASS_WEIGHTS
+    class_weights.at[lane] = CLASS_WEIGHTS[label];
+#else
+    class_weights.at[lane] = 1;
+#endif
+    weights.at[lane] = first_slot + lane < k->step.count ? class_weights.at[lane] : 0;
+    sums[lane] = MEMBER == 0 ? tallies[lane] : (FN(Tally)){0};
+  }
 
-  int best = 0;
-  real largest = READ_ONE(X, AT(0));
+  Class best = 0;
+  Each largest = OUTPUT(0);
   EACH_CLASS {
-    const real x = READ_ONE(X, AT(c));
-    best = x > largest ? c : best;
+    const Each x = OUTPUT(c);
+    best = x > largest ? (Class)c : best;
     largest = x > largest ? x : largest;
   }
 #if TEAM > 1
@@ -81,17 +118,12 @@ INLINE void FN(run)(Context k, uint item) {
   best = first_best;
 #endif
 
-#ifdef CLASS_WEIGHTS
-  const real class_weight = CLASS_WEIGHTS[label];
-#else
-  const real class_weight = 1;
-#endif
-  const real weight = counts ? class_weight / k->step.whole_count : 0;
-  real loss = 0;
+  const Each weight = weights.all / (real)k->step.whole_count;
+  Each loss = 0;
 #if CROSS_ENTROPY
-  real sum = 0, mass = 0;
+  Each sum = 0, mass = 0;
   EACH_CLASS {
-    const real x = READ_ONE(X, AT(c)) - largest;
+    const Each x = OUTPUT(c) - largest;
     sum += exp(x);
     mass += TARGET(c);
     loss -= TARGET(c) * x;
@@ -99,32 +131,37 @@ INLINE void FN(run)(Context k, uint item) {
   OF_TEAM(sum, ADDED)
   OF_TEAM(mass, ADDED)
   if (MEMBER == 0) loss += mass * log(sum);
-  const real share = mass / sum;
+  const Each share = mass / sum;
 #endif
   EACH_CLASS {
 #if CROSS_ENTROPY
-    const real error = exp(READ_ONE(X, AT(c)) - largest) * share - TARGET(c);
+    const Each error = exp(OUTPUT(c) - largest) * share - TARGET(c);
 #else
-    const real error = READ_ONE(X, AT(c)) - TARGET(c);
+    const Each error = OUTPUT(c) - TARGET(c);
     loss += R(0.5) * error * error;
 #endif
-    WRITE_ONE(DX, AT(c), error * weight);
+    WRITE_GRADIENT(c, error * weight);
   }
   OF_TEAM(loss, ADDED)
   if (MEMBER != 0) return;
-  for (int c = CLASSES; c < PITCH; ++c) WRITE_ONE(DX, AT(c), 0);
+  for (int c = CLASSES; c < PITCH; ++c) WRITE_GRADIENT(c, 0);
 
-  loss *= class_weight;
-#ifdef LOSSES
-  LOSSES[item] = counts ? loss : 0;
-#endif
-  if (!counts) return;
-  sums = FN(with_loss)(sums, loss);
+  FN(Numbers) losses, right;
+  losses.all = loss * class_weights.all;
 #if !HAS_LABELS && CLASSES == 1
-  sums.correct += fabs(largest - TARGET(0)) < R(0.5);
+  right.all = fabs(largest - TARGET(0)) < R(0.5) ? (Each)1 : (Each)0;
 #else
-  sums.correct += best == label;
+  right.all = best == labels.classes ? (Each)1 : (Each)0;
 #endif
-  if (!isfinite(loss) && sums.diverged == 0) sums.diverged = k->step.index + 1;
-  *tally = sums;
+  for (int lane = 0; lane < LANES; ++lane) {
+    const bool counts = first_slot + lane < k->step.count;
+#ifdef LOSSES
+    LOSSES[item * LANES + lane] = counts ? losses.at[lane] : 0;
+#endif
+    if (!counts) continue;
+    FN(Tally) tally = FN(with_loss)(sums[lane], losses.at[lane]);
+    tally.correct += right.at[lane] != 0;
+    if (!isfinite(losses.at[lane]) && tally.diverged == 0) tally.diverged = k->step.index + 1;
+    tallies[lane] = tally;
+  }
 }

@@ -29,11 +29,7 @@ INLINE int FN(landing)(Context k, uint slot, uint sample, uint position) {
 INLINE void FN(run)(Context k, uint item) {
   const uint slot = item / SAMPLE_ITEMS;
   if (slot >= k->step.count) return;
-#if TRAINING
-  const uint sample = ORDER[k->step.first + slot];
-#else
-  const uint sample = k->step.first + slot;
-#endif
+  const uint sample = FN(sample)(k, slot);
   for (size_t point = STARTS[sample] + item % SAMPLE_ITEMS; point < STARTS[sample + 1];
        point += SAMPLE_ITEMS) {
     const int position = FN(landing)(k, slot, sample, POINTS[point]);

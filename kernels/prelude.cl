@@ -19,9 +19,11 @@
 #if DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define REAL double
+#define INTEGER long
 #define R(literal) literal
 #else
 #define REAL float
+#define INTEGER int
 #define R(literal) literal##f
 #endif
 
@@ -30,6 +32,7 @@
 typedef REAL real;
 typedef PASTE(REAL, WIDTH) vec;
 typedef PASTE(uchar, WIDTH) byte_vec;
+typedef PASTE(int, WIDTH) int_vec;
 typedef uchar byte;
 typedef ushort bf16;
 
@@ -157,24 +160,34 @@ INLINE real sum_of_lanes(vec value) {
   return pair.s0 + pair.s1;
 }
 
-// Lane by lane, since a compiler makes one shuffle of that, and several of `even` and `odd`.
-INLINE vec every_other(vec low, vec high, int first) {
-  Lanes lanes;
-#pragma unroll
-  for (int lane = 0; lane < WIDTH; ++lane)
-    lanes.at[lane] = lane_of(2 * lane < WIDTH ? low : high, (2 * lane + first) % WIDTH);
-  return lanes.all;
+// Exchanges the lanes that are `span` apart.
+INLINE vec swap_lanes(vec v, int span) {
+#if WIDTH == 16
+  return span == 1   ? v.s1032547698badcfe
+         : span == 2 ? v.s23016745ab89efcd
+         : span == 4 ? v.s45670123cdef89ab
+                     : v.s89abcdef01234567;
+#elif WIDTH == 8
+  return span == 1 ? v.s10325476 : span == 2 ? v.s23016745 : v.s45670123;
+#elif WIDTH == 4
+  return span == 1 ? v.s1032 : v.s2301;
+#else
+  return v.s10;
+#endif
 }
 
-// Transposes WIDTH vecs by dealing their lanes out log2(WIDTH) times.
+// Transposes WIDTH vecs by exchanging ever smaller corners. A CPU's compiler would take code that moves
+// single lanes at its word.
 INLINE void transpose(vec* square) {
 #pragma unroll
-  for (int span = 1; span < WIDTH; span *= 2) {
-    vec dealt[WIDTH];
+  for (int span = WIDTH / 2; span > 0; span /= 2) {
+    const vec numbers = lane_numbers(), partners = swap_lanes(numbers, span);
 #pragma unroll
-    for (int i = 0; i < WIDTH; ++i)
-      dealt[i] = every_other(square[2 * i % WIDTH], square[2 * i % WIDTH + 1], 2 * i / WIDTH);
-#pragma unroll
-    for (int i = 0; i < WIDTH; ++i) square[i] = dealt[i];
+    for (int i = 0; i < WIDTH; ++i) {
+      if (i & span) continue;
+      const vec upper = square[i], lower = square[i + span];
+      square[i] = numbers < partners ? upper : swap_lanes(lower, span);
+      square[i + span] = numbers < partners ? swap_lanes(upper, span) : lower;
+    }
   }
 }

@@ -54,7 +54,7 @@ INLINE void FN(run)(Context k, uint group) {
       const int index = (row * GROUPS + tile.group) * N + n;
       const vec result = FN(result)(k, results + line * RESULT_PITCH, own, index);
 #if WEIGHT_GRADIENT
-      WRITE(GRADIENT, tile.part * PART_STRIDE + index, result);
+      FN(take_gradient)(k, tile.part, index, result);
 #else
       FN(store)(k, row, tile.group * N + n, tile.part, result, totals);
 #endif

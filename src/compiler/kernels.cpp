@@ -58,7 +58,7 @@ class Grouping {
 
   [[nodiscard]] bool shares(const Task& task) const {
     // PoCL miscompiles barriers inside the branch that picks a group's task.
-    const bool must_stand_alone = list_.target.device.is_cpu && task.scratch > 0;
+    const bool must_stand_alone = list_.target.device.is_cpu && task.scratch > 0 && task.threads != 0;
     return task.fused || !(task.heavy || must_stand_alone);
   }
 

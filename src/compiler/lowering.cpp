@@ -32,8 +32,7 @@ Shape StepLowering::stored_shape(TensorId id) {
 
 const Op* StepLowering::only_maximum_of(TensorId id) const {
   if (sparse_ || !has_one_reader(request_.graph, id)) return nullptr;
-  const Op& reader = *std::ranges::find_if(
-      request_.graph.ops, [id](const Op& other) { return std::ranges::count(other.inputs, id) > 0; });
+  const Op& reader = op(first_reader(request_.graph, id));
   const auto* window = std::get_if<Window>(&reader.kind);
   const bool fits = window != nullptr && window->kind == Window::Kind::Max && !window->regions &&
                     reader.shape != op(id).shape;

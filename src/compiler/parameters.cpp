@@ -84,6 +84,12 @@ PartsSink Parameters::gradient(ParameterId id) {
   };
 }
 
+void Parameters::merge_update(ParameterId id, Task task) {
+  gradient(id)(0, false);
+  task.label = builder_.label() + " " + task.label;
+  merged_.emplace(id, std::move(task));
+}
+
 BufferId Parameters::add_state(const std::string& name, const std::vector<ParameterId>& ids) {
   const BufferId buffer = builder_.add_buffer({.persistent = true});
   std::int64_t& count = builder_.buffer(buffer).count;

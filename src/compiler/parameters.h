@@ -2,6 +2,7 @@
 
 // The parameters in one array, and their gradients in another.
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -33,6 +34,9 @@ class Parameters {
   // A placed parameter's copy in the tensors' format.
   BufferId operand(BufferId placed);
   PartsSink gradient(ParameterId id);
+  // In place of a gradient in memory, keeps the task that computes it for the update to add.
+  void merge_update(ParameterId id, Task task);
+  [[nodiscard]] const std::map<ParameterId, Task>& merged_updates() const { return merged_; }
   // Such a gradient covers the samples of all ranks.
   void mark_shared(ParameterId id) { shared_.insert(id); }
   [[nodiscard]] bool is_shared(ParameterId id) const { return shared_.contains(id); }
@@ -71,6 +75,7 @@ class Parameters {
   std::vector<BufferId> placed_;
   std::vector<Parts> parts_;
   std::set<ParameterId> shared_;
+  std::map<ParameterId, Task> merged_;
 };
 
 }  // namespace clcnn

@@ -35,6 +35,11 @@ bool has_one_reader(const Graph& graph, TensorId id) {
   return readers == 1;
 }
 
+TensorId first_reader(const Graph& graph, TensorId id) {
+  const auto reads = [id](const Op& op) { return std::ranges::count(op.inputs, id) > 0; };
+  return static_cast<TensorId>(std::ranges::find_if(graph.ops, reads) - graph.ops.begin());
+}
+
 Graph pool_before_activating(Graph graph) {
   for (Op& op : graph.ops) {
     const auto* window = std::get_if<Window>(&op.kind);

@@ -10,6 +10,7 @@
 namespace clcnn {
 
 bool has_one_reader(const Graph& graph, TensorId id);
+TensorId first_reader(const Graph& graph, TensorId id);
 
 // Moves an activation that keeps the order of its inputs behind a max pooling, where it has fewer.
 Graph pool_before_activating(Graph graph);

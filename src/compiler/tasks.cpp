@@ -43,6 +43,13 @@ Instance& Instance::updates(const std::string& name, BufferId buffer) {
   return reads(name, buffer).writes(name, buffer);
 }
 
+Instance& Instance::append(const Instance& other) {
+  files.insert(files.end(), other.files.begin(), other.files.end());
+  constants.insert(constants.end(), other.constants.begin(), other.constants.end());
+  bindings.insert(bindings.end(), other.bindings.begin(), other.bindings.end());
+  return *this;
+}
+
 Instance& Instance::limit_rows(BufferId counts) {
   used_rows = counts;
   return counts == kNone ? *this

@@ -57,6 +57,8 @@ struct Instance {
   Instance& reads(std::string name, BufferId buffer);
   Instance& writes(std::string name, BufferId buffer);
   Instance& updates(const std::string& name, BufferId buffer);  // after what an earlier task wrote
+  // Takes on the templates, constants and buffers of another.
+  Instance& append(const Instance& other);
   // Defines USED_ROWS, unless `counts` is kNone.
   Instance& limit_rows(BufferId counts);
 };

@@ -44,6 +44,8 @@ struct Augmentation {
     double ramp = 0;  // per position from the centre, on each axis
     bool operator==(const Tint&) const = default;
   } color;
+
+  bool operator==(const Augmentation&) const = default;
 };
 
 // One way in which inference shows a sample to the network.

@@ -182,6 +182,17 @@ TEST(Pooling, KeepsOneSamplesNanFromTheOthers) {
   for (std::size_t i = 1; i < outputs.size(); ++i) EXPECT_TRUE(std::isfinite(outputs[i])) << i;
 }
 
+TEST(Input, GathersSamplesThatStayInPlaceInWholeVecs) {
+  Device device;
+  for (const char* input : {"[1, 6, 8]", "[131, 16]"}) {
+    const std::string config = std::string(R"({"batch_size": 19, "input": )") + input +
+                               R"(, "layers": [{"type": "dense", "units": 3}]})";
+    const Problem problem = make_problem({.name = input, .config = config, .last_batch = 5}, Precision::Fp32);
+    for (const Schedule schedule : {Schedule::BatchLanes, Schedule::Tiled})
+      EXPECT_TRUE(agrees(problem, run_engine(device, problem, {.schedule = schedule}), run_reference(problem)));
+  }
+}
+
 TEST(Unfolding, LeavesTheLinesOfASingleWindowAlone) {
   const Problem problem = small_problem(R"({"input": [3, 4, 5], "batch_size": 3,
       "optimizer": {"type": "sgd", "learning_rate": 0.1},

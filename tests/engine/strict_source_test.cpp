@@ -37,7 +37,7 @@ void expect_strict(const Trial& trial, CompileOptions::Schedule schedule, bool t
     problem.samples = to_points(problem.samples, problem.settings.preprocessing);
   }
   const Plan plan = make_plan({problem.graph, problem.settings, format_of(problem.samples), training}, device,
-                              {}, {.schedule = schedule});
+                              {}, {.schedule = schedule, .preferred = "skipping"});
   const TempFolder folder;
   const std::string command =
       fmt::format("{} '{}'", kStrictCompiler, folder.write("step.cl", plan.source()).string());

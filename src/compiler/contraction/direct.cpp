@@ -12,6 +12,9 @@
 namespace clcnn {
 namespace {
 
+// A CPU keeps this many addresses of weights in registers.
+constexpr int kMostAddresses = 6;
+
 // One pass, in the template's terms.
 struct Problem {
   const Target& target;
@@ -117,8 +120,9 @@ bool fits(const Problem& problem, const Tile& tile) {
   if (tile.rows > problem.rows || width > problem.column_limit) return false;
   if (problem.shared) {
     if (problem.product.groups > 1 && problem.group_columns % width != 0) return false;
-    if (!problem.swapped && problem.blocked() && problem.product.layout.filter_block % width != 0)
-      return false;
+    // A tile that straddles blocks of filters needs an address for each column.
+    const bool straddles = problem.blocked() && problem.product.layout.filter_block % width != 0;
+    if (!problem.swapped && straddles && (target.lanes == 1 || width > kMostAddresses)) return false;
   } else if (!problem.product.depthwise() && tile.columns > 1) {
     return false;
   }

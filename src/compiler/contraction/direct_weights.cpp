@@ -242,12 +242,10 @@ Parts direct_weight_gradient(Builder& builder, const Product& product, BufferId 
   const BufferId dy = target.lanes > 1 && !tile.dot ? transpose_lanes(builder, problem, tile, gradient)
                                                     : builder.stored(gradient);
   const bool folds = fused && tile.parts > 1;
-  const Parts parts = (folds ? builder.temporary_parts(product.layout.size()) : sink)(tile.parts, fused);
   const int unroll = rows_unrolled(problem, tile);
   const int line = product.geometry.line();
 
   Task task{.instance = product_instance(product, Pass::WeightGradient),
-            .label = "weights",
             .fused = fused,
             .count = item_count(problem, tile),
             .registers = tile.taps * tile.depth * tile.columns * target.width + 56,
@@ -255,7 +253,6 @@ Parts direct_weight_gradient(Builder& builder, const Product& product, BufferId 
   task.instance.files.emplace_back("direct_weights.cl");
   task.instance.reads("X", x)
       .reads("DY", dy)
-      .writes("GRADIENT", parts.buffer)
       .define("DOT", tile.dot)
       .define("SHARED", problem.shared())
       .define("DEPTHWISE", product.depthwise())
@@ -272,10 +269,10 @@ Parts direct_weight_gradient(Builder& builder, const Product& product, BufferId 
       .define("TILE_DEPTH", tile.depth)
       .define("TILE_COLUMNS", tile.columns)
       .define("PARTS", tile.parts)
-      .define("PART_STRIDE", parts.stride)
       .define("ROW_UNROLL", ceil_div(line, ceil_div(line, unroll)))
       .define("LINE_UNROLL", std::max(1, unroll / line));
-  builder.add(std::move(task));
+  const Parts parts = add_weight_gradient(builder, product, std::move(task), tile.parts, !tile.dot,
+                                          folds ? builder.temporary_parts(product.layout.size()) : sink);
   return folds ? fold_parts(builder, parts, product.layout.size(), 1, true, sink) : parts;
 }
 

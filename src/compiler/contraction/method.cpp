@@ -7,6 +7,7 @@
 
 #include "compiler/contraction/candidates.h"
 #include "compiler/contraction/fft.h"
+#include "compiler/contraction/skipping.h"
 #include "compiler/contraction/unfolding.h"
 #include "compiler/contraction/winograd.h"
 #include "compiler/contraction/winograd_strips.h"
@@ -41,12 +42,14 @@ class PlainMethod : public Method {
   }
 
   Parts weight_gradient(ValueId gradient, const PartsSink& sink) override {
+    if (const auto parts = skipping_weight_gradient(builder_, product_, x_, gradient, sink)) return *parts;
     return (product_.tiled ? tiled_weight_gradient : direct_weight_gradient)(builder_, product_, x_, gradient,
                                                                              sink);
   }
 
  private:
   ValueId multiply(Pass pass, BufferId x) {
+    if (const auto result = skipping_product(builder_, product_, pass, x, weights_)) return *result;
     return (product_.tiled ? tiled_product : direct_product)(builder_, product_, pass, x, weights_);
   }
 

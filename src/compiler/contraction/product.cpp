@@ -89,6 +89,9 @@ Product describe_product(const Target& target, const Shape& input, int input_pit
                     .padded_channels = product.groups == 1 ? product.x_pitch : product.depth,
                     .filter_block = filter_block(target, padded_filters)};
   choose_schedule(target, product, contraction.algorithm);
+  // Many blocks of samples stream past a large dense layer's weights, and should fetch few that they do not
+  // use.
+  if (dense && target.lanes > 1 && !product.fused) product.layout.filter_block = target.width;
   return product;
 }
 
@@ -109,6 +112,20 @@ bool fuses_weight_gradient(const Target& target, const Product& product) {
   // Each block leaves a whole gradient, which must be small next to the work of computing it.
   const std::int64_t uses = product.output.positions() * target.lanes;
   return product.fused && uses >= (target.on_cpu() ? 256 : 32);
+}
+
+Parts add_weight_gradient(Builder& builder, const Product& product, Task task, int parts, bool in_vecs,
+                          const PartsSink& sink) {
+  task.label = "weights";
+  if (product.merge_update && parts == 1 && in_vecs && !task.fused) {
+    product.merge_update(std::move(task));
+    return {};
+  }
+  const Parts room = sink(parts, task.fused);
+  task.instance.files.insert(task.instance.files.begin(), "gradient.cl");
+  task.instance.writes("GRADIENT", room.buffer).define("PART_STRIDE", room.stride);
+  builder.add(std::move(task));
+  return room;
 }
 
 Instance product_instance(const Product& product, Pass pass) {

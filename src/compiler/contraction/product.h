@@ -26,6 +26,11 @@ struct Product {
   // Set if only a 2x2 maximum reads the result. The forward pass may then give that in its place, and note
   // the winners in this buffer unless it is kNone.
   std::optional<BufferId> pool_winners;
+  // The shares of the input and of the result's gradient that are expected to be zero.
+  double input_zeroes = 0;
+  double gradient_zeroes = 0;
+  // If set, it can take a task that computes the whole weight gradient, and have that update the weights.
+  std::function<void(Task)> merge_update;
 
   [[nodiscard]] int group_filters() const { return output.channels / groups; }
   [[nodiscard]] bool depthwise() const { return groups > 1 && depth == 1 && group_filters() == 1; }
@@ -60,6 +65,10 @@ ValueId tiled_product(Builder& builder, const Product& product, Pass pass, Buffe
 
 // Whether the weight gradient is summed per block, next to the other passes.
 bool fuses_weight_gradient(const Target& target, const Product& product);
+// Adds a task that computes the gradient in so many parts. If it writes whole vecs, it may also do the
+// update.
+Parts add_weight_gradient(Builder& builder, const Product& product, Task task, int parts, bool in_vecs,
+                          const PartsSink& sink);
 Parts direct_weight_gradient(Builder& builder, const Product& product, BufferId x, ValueId gradient,
                              const PartsSink& sink);
 Parts tiled_weight_gradient(Builder& builder, const Product& product, BufferId x, ValueId gradient,

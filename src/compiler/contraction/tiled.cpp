@@ -127,12 +127,8 @@ Parts tiled_weight_gradient(Builder& builder, const Product& product, BufferId x
                             const PartsSink& sink) {
   const MatrixProduct problem(builder.target(), product, Pass::WeightGradient);
   const MatrixTile tile = pick(builder, "weights", tile_candidates(problem));
-  const Parts parts = sink(tile.parts, false);
   Task task = tiled_task(builder, product, problem, tile, x, builder.stored(gradient));
-  task.label = "weights";
-  task.instance.writes("GRADIENT", parts.buffer).define("PART_STRIDE", parts.stride);
-  builder.add(std::move(task));
-  return parts;
+  return add_weight_gradient(builder, product, std::move(task), tile.parts, true, sink);
 }
 
 }  // namespace clcnn

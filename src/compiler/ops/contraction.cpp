@@ -2,9 +2,11 @@
 #include <memory>
 
 #include "compiler/contraction/method.h"
+#include "compiler/contraction/skipping.h"
 #include "compiler/contraction/table.h"
 #include "compiler/lowering.h"
 #include "compiler/sparse/sparse_step.h"
+#include "compiler/update/update.h"
 #include "compiler/window.h"
 
 namespace clcnn {
@@ -34,9 +36,20 @@ Product product_of(StepLowering& lowering, TensorId id, const Contraction& contr
       sparse != nullptr ? sparse->rule_book(id, Reader::Contraction) : std::nullopt;
   Product product = describe_product(lowering.builder().target(), x.shape, x.pitch, lowering.stored_shape(id),
                                      contraction, book);
+  const PlanRequest& request = lowering.request();
+  product.input_zeroes = zero_share(request.graph, op.inputs.front(), request.training);
+  product.gradient_zeroes = gradient_zero_share(request.graph, id);
+  // The task then waits for the step's end, and only a dense layer's tensors are small enough to keep so
+  // long.
+  const bool waits = op.shape.positions() == 1 && lowering.builder().target().on_cpu() && !book;
+  if (waits && contraction.table.empty() && can_merge_update(lowering.parameters(), contraction.weight)) {
+    product.merge_update = [&lowering, weight = contraction.weight](Task task) {
+      lowering.parameters().merge_update(weight, std::move(task));
+    };
+  }
   if (product.tiled && is_only_pooled(lowering, id)) {
     product.pool_winners =
-        lowering.request().training ? add_winners(lowering.builder(), product.pooled_output(), 4) : kNone;
+        request.training ? add_winners(lowering.builder(), product.pooled_output(), 4) : kNone;
   }
   return product;
 }

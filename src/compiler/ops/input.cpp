@@ -60,6 +60,16 @@ Augmentation augmentation_of(const PlanRequest& request) {
   return request.graph.input().sizes.empty() ? Augmentation{.color = wanted.color} : wanted;
 }
 
+// Whether kernels/input_plain.cl can gather the batch.
+bool is_plain(const PlanRequest& request, const Target& target, int pitch) {
+  const Shape& shape = request.graph.input();
+  const bool moves = augmentation_of(request) != Augmentation{} || request.samples.shape != shape ||
+                     request.settings.preprocessing.delay != 0 ||
+                     (!request.training && request.settings.views != Views::Single);
+  return !moves && request.samples.points == nullptr && shape.positions() % target.width == 0 &&
+         (target.lanes > 1 || pitch == 1);
+}
+
 // The constants of augment.cl. Whatever is off leaves no code behind.
 void define_augmentation(Instance& instance, const PlanRequest& request) {
   const Augmentation augmentation = augmentation_of(request);
@@ -107,7 +117,8 @@ Lowered lower(StepLowering& lowering, TensorId id, const Input& /*input*/) {
   const std::int64_t values =
       points != nullptr ? std::ssize(points->positions) * sample.channels : held * sample.elements();
   const int pitch = input_pitch(lowering);
-  const int span = target.on_cpu() && !shape.sizes.empty() ? shape.sizes.back() : 1;
+  const bool plain = is_plain(request, target, pitch);
+  const int span = plain ? target.width : target.on_cpu() && !shape.sizes.empty() ? shape.sizes.back() : 1;
 
   constexpr std::int64_t kMostTurned = 1024;  // numbers of each sample, on a thread's stack
   const bool turns_lines =
@@ -115,10 +126,10 @@ Lowered lower(StepLowering& lowering, TensorId id, const Input& /*input*/) {
 
   const bool fused = target.fuses(shape) && (target.on_cpu() || has_fused_reader(lowering, pitch));
   Task task{.fused = fused,
-            .count = builder.rows(shape, fused) / span * (turns_lines ? 1 : target.lanes),
+            .count = builder.rows(shape, fused) / span * (plain || turns_lines ? 1 : target.lanes),
             .heavy = is_heavy_pass(target, shape)};
   Instance& instance = task.instance;
-  instance.files = {"augment.cl", "input.cl"};
+  instance.files = {"batch.cl", "augment.cl", plain ? "input_plain.cl" : "input.cl"};
   define_augmentation(instance, request);
   define_axes(instance, shape.sizes, sample.sizes);
   if (request.training) instance.reads("ORDER", lowering.add_port(Port::Order, Format::Index, count));

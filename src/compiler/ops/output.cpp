@@ -10,12 +10,12 @@ Shape flattened(const Shape& shape) {
   return {static_cast<int>(shape.elements()), {}};
 }
 
-// A task that reads the network's outputs, unrounded, as X, with `items_per_sample` items for each sample.
-Task task_on_outputs(Builder& builder, ValueId output, const char* file, int items_per_sample) {
+// A task that reads the network's outputs, unrounded, as X, with so many items for each block.
+Task task_on_outputs(Builder& builder, ValueId output, const char* file, int block_items) {
   const Shape flat = flattened(builder.value(output).shape);
   const ValueId x = rearrange(builder, output, flat, 0);
   const bool fused = builder.target().fuses(flat);
-  Task task{.fused = fused, .count = builder.rows(flat, fused) * builder.target().lanes * items_per_sample};
+  Task task{.fused = fused, .count = builder.rows(flat, fused) * block_items};
   task.instance.files = {file};
   task.instance.reads("X", builder.stored(x, Format::Real)).define("PITCH", builder.pitch(flat.channels));
   return task;
@@ -43,7 +43,9 @@ ValueId lower_loss(StepLowering& lowering, ValueId output, BufferId losses) {
     task.scratch = std::size_t{kTeam} * target.real_bytes();
   }
   const BufferId gradient = builder.tensor_buffer(flat, pitch, builder.tensor_format());
+  task.instance.files.insert(task.instance.files.begin(), "batch.cl");
   task.instance.reads("ORDER", lowering.ports().at(Port::Order))
+      .define("TRAINING", 1)
       .reads("TARGETS", samples.labels
                             ? lowering.add_port(Port::Targets, Format::Index, count)
                             : lowering.add_port(Port::Targets, Format::Real, count * flat.channels))
@@ -72,7 +74,7 @@ void lower_output(StepLowering& lowering, ValueId output) {
   Builder& builder = lowering.builder();
   const int channels = flattened(builder.value(output).shape).channels;
   const auto count = static_cast<std::int64_t>(lowering.request().samples.count);
-  Task task = task_on_outputs(builder, output, "output.cl", channels);
+  Task task = task_on_outputs(builder, output, "output.cl", builder.target().lanes * channels);
   task.instance.writes("OUTPUTS", lowering.add_port(Port::Outputs, Format::Real, count * channels))
       .define("CHANNELS", channels);
   builder.add(std::move(task));

@@ -79,9 +79,7 @@ ValueId scatter_gradient(Builder& builder, const Geometry& geometry, const Shape
   // A map over the window's outputs calls the instance.
   Task task = map_task(builder.target(), output, "");
   task.heavy = is_heavy_pass(builder.target(), input);
-  std::ranges::copy(task.instance.files, std::back_inserter(instance.files));
-  std::ranges::copy(task.instance.constants, std::back_inserter(instance.constants));
-  task.instance = std::move(instance);
+  task.instance = instance.append(task.instance);
   return builder.add_producer(std::move(task), input, 1);
 }
 

@@ -80,20 +80,37 @@ void define_rule(Instance& instance, const Optimizer& rule, const Optimizer& out
   }
 }
 
-void update_elements(Builder& builder, Parameters& parameters, const Group& group, BufferId gradient_squares,
-                     BufferId total_losses) {
-  const Target& target = builder.target();
-  auto [instance, numbers] = describe_chunks(builder, parameters, group.ids, gradient_squares);
-  const int item_vecs = target.on_cpu() ? kChunk / target.width : 1;
+// update.cl for the group, with its rule and state.
+Chunks describe_update(Builder& builder, Parameters& parameters, const Group& group,
+                       BufferId gradient_squares) {
+  Chunks chunks = describe_chunks(builder, parameters, group.ids, gradient_squares);
+  Instance& instance = chunks.instance;
   define_rule(instance, group.rule, parameters.settings().optimizer);
   instance.files.emplace_back("update.cl");
-  instance.define("ITEM_VECS", item_vecs);
   bind_weights(instance, parameters);
   for (int i = 0; i < group.rule.state_size(); ++i)
     instance.writes(fmt::format("STATE{}", i), parameters.add_state(fmt::format("state{}", i), group.ids));
+  return chunks;
+}
+
+void update_elements(Builder& builder, Parameters& parameters, const Group& group, BufferId gradient_squares,
+                     BufferId total_losses) {
+  const Target& target = builder.target();
+  auto [instance, numbers] = describe_update(builder, parameters, group, gradient_squares);
+  const int item_vecs = target.on_cpu() ? kChunk / target.width : 1;
+  instance.define("ITEM_VECS", item_vecs);
   if (compares_losses(group.rule)) instance.reads("LOSSES", total_losses);
   builder.set_label("update");
   builder.add({.instance = std::move(instance), .count = numbers / target.width / item_vecs});
+}
+
+void add_merged_updates(Builder& builder, Parameters& parameters) {
+  builder.set_label("update by");
+  for (auto [id, task] : parameters.merged_updates()) {
+    Instance update = describe_update(builder, parameters, {parameters.optimizer(id), {id}}, kNone).instance;
+    task.instance = update.append(task.instance);
+    builder.add(std::move(task));
+  }
 }
 
 }  // namespace
@@ -105,9 +122,14 @@ bool needs_losses(const Parameters& parameters) {
                              [](const auto& entry) { return compares_losses(entry.second); });
 }
 
+bool can_merge_update(const Parameters& parameters, ParameterId id) {
+  const StepSettings& settings = parameters.settings();
+  const Optimizer rule = parameters.optimizer(id);
+  return settings.clip_norm == 0 && settings.ranks == 1 && rule.kind != Kind::Muon && !rule.needs_whole_set();
+}
+
 void add_update(Builder& builder, Parameters& parameters, BufferId losses) {
   const std::vector<Group> groups = group_by_rule(parameters);
-  if (groups.empty()) return;
   fold_long_sums(builder, parameters);
   const BufferId total_losses = losses == kNone ? kNone : sum_losses(builder, losses);
   if (total_losses != kNone) parameters.keep_as_state("losses", total_losses);
@@ -115,6 +137,7 @@ void add_update(Builder& builder, Parameters& parameters, BufferId losses) {
   const BufferId gradient_squares = clips ? sum_gradient_squares(builder, parameters) : kNone;
 
   builder.begin_stage();
+  add_merged_updates(builder, parameters);
   std::vector<ParameterId> matrices;
   for (const Group& group : groups) {
     if (group.rule.kind == Kind::Muon) {

@@ -11,6 +11,8 @@ namespace clcnn {
 // `losses` holds each slot's loss if needs_losses() says so.
 void add_update(Builder& builder, Parameters& parameters, BufferId losses);
 bool needs_losses(const Parameters& parameters);
+// Whether nothing stands between the parameter's gradient and its update, so that one task may do both.
+bool can_merge_update(const Parameters& parameters, ParameterId id);
 
 // The rest serves the files of this folder.
 
