@@ -101,11 +101,11 @@ Assessment assess(Runner& runner, const Model& model, const Samples& samples,
   const std::unique_ptr<InferenceEngine> engine = runner.compile(graph, model.step, samples);
   engine->set_weights(model.weights);
   const Stopwatch clock;
-  const std::vector<double> outputs = engine->run();
-  Score score = score_samples(outputs, samples, model.step.loss);
+  const Verdicts verdicts = engine->judge();
+  Score score = verdicts.score();
   score.seconds = clock.seconds();
   if (profile != nullptr) *profile = engine->profile();
-  return {score, break_down(outputs, samples.labels, model.step.loss)};
+  return {score, break_down(verdicts)};
 }
 
 void print_classes(const Options& options, const Model& model, const Breakdown& breakdown) {

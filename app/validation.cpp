@@ -15,10 +15,10 @@ void Validation::attach(StepQueue& queue, TrainingEngine& engine) {
   const Model& model = setup_.model;
   const Graph graph = scored_graph(model.network.graph, model.step.loss);
   inference_ = runner_.compile(graph, model.step, samples);
-  queue.review_epoch = [this, &engine, &samples, &model](Progress& progress) {
+  queue.review_epoch = [this, &engine](Progress& progress) {
     Weights weights = engine.weights();
     inference_->set_weights(weights);
-    progress.validation = score_samples(inference_->run(), samples, model.step.loss);
+    progress.validation = inference_->judge().score();
     stopped_ = !best_.add(progress.epoch, *progress.validation, std::move(weights));
     return !stopped_;
   };

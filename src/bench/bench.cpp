@@ -69,7 +69,7 @@ AlgorithmResult bench_convolution(Device& device, const Convolution& convolution
   executable.write_weights({convolution.weights});
   const StepArguments step{.count = convolution.shape.batch};
   executable.run(step);
-  const std::vector<double> outputs = executable.read_reals(Port::Outputs);
+  const std::vector<double> outputs = executable.read_outputs();
 
   AlgorithmResult result{.precision = executable.plan().target.precision};
   for (const Pass pass : {Pass::Forward, Pass::InputGradient, Pass::WeightGradient})

@@ -3,12 +3,10 @@
 // A score taken apart by class and by sample.
 
 #include <cstddef>
-#include <cstdint>
 #include <map>
-#include <span>
 #include <vector>
 
-#include "network/settings.h"
+#include "train/score.h"
 
 namespace clcnn {
 
@@ -49,7 +47,6 @@ struct Breakdown {
   [[nodiscard]] std::vector<Confusion> confusions(std::size_t limit) const;
 };
 
-// Takes what score_outputs takes, and judges each sample as it does.
-Breakdown break_down(std::span<const double> outputs, std::span<const std::int32_t> labels, const Loss& loss);
+Breakdown break_down(const Verdicts& verdicts);
 
 }  // namespace clcnn

@@ -182,13 +182,13 @@ Precision effective_precision(Device& device, Precision wanted, const CompileOpt
 struct InferenceEngine::State {
   Graph graph;
   StepSettings settings;
-  std::size_t samples;
+  const Samples& samples;
   Executable executable;
 };
 
 InferenceEngine::InferenceEngine(Device& device, const Graph& graph, const StepSettings& settings,
                                  const Samples& samples, const CompileOptions& options)
-    : state_(new State{graph, settings, samples.count,
+    : state_(new State{graph, settings, samples,
                        load(device, fold_normalization(graph), settings, samples, false, options)}) {}
 
 InferenceEngine::~InferenceEngine() = default;
@@ -199,8 +199,22 @@ void InferenceEngine::set_weights(const Weights& weights) {
 
 std::vector<double> InferenceEngine::run() {
   return average_passes(state_->graph, state_->settings, [&](std::int64_t pass) {
-    return run_pass(state_->executable, state_->samples, state_->settings.batch_size, pass);
+    return run_pass(state_->executable, state_->samples.count, state_->settings.batch_size, pass);
   });
+}
+
+Verdicts InferenceEngine::judge() {
+  auto& [graph, settings, samples, executable] = *state_;
+  const auto width = static_cast<std::size_t>(graph.output().elements());
+  Verdicts verdicts(samples, width, settings.loss);
+  const RowReader judge = std::bind_front(&Verdicts::judge, &verdicts);
+  if (count_passes(graph, settings) > 1) {
+    read_in_ranges<double>(run(), width, judge);
+  } else {
+    queue_pass(executable, samples.count, settings.batch_size, 0);
+    executable.read_outputs(width, judge);
+  }
+  return verdicts;
 }
 
 std::vector<KernelTime> InferenceEngine::profile() {

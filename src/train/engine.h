@@ -15,6 +15,7 @@
 #include "network/graph.h"
 #include "network/settings.h"
 #include "ranks/ranks.h"
+#include "train/score.h"
 #include "train/snapshot.h"
 
 namespace clcnn {
@@ -81,7 +82,8 @@ Precision available_precision(const DeviceTraits& device, const StepSettings& se
 // The precision that the device runs in place of `wanted`: bf16 needs matrix units.
 Precision effective_precision(Device& device, Precision wanted, const CompileOptions& options);
 
-// Holds a plan and its samples on the device, for weights that change. `run` gives what `infer` does.
+// Holds a plan and its samples, which must outlive it, for weights that change. `run` gives what `infer`
+// does.
 class InferenceEngine {
  public:
   InferenceEngine(Device& device, const Graph& graph, const StepSettings& settings, const Samples& samples,
@@ -93,6 +95,8 @@ class InferenceEngine {
   // Returns once they are on the device. Call it before `run`.
   void set_weights(const Weights& weights);
   std::vector<double> run();
+  // Judges those outputs by the settings' loss. The samples must outlive the result.
+  Verdicts judge();
   std::vector<KernelTime> profile();
 
  private:

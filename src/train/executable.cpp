@@ -70,6 +70,11 @@ Executable::Executable(Device& device, Plan plan, const CompileOptions& options,
   if (ranks.place().ranks > 1)
     exchanger_ = std::make_unique<Exchanger>(device, ranks.transport(), plan_.target.real_bytes() == 8);
   if (!options.dump_path.empty()) dump_source(plan_, options.dump_path);
+  if (plan_.ports.contains(Port::Outputs)) {
+    room_ = std::async(std::launch::async, [bytes = plan_.memories[plan_.ports.at(Port::Outputs)].bytes] {
+      return std::make_shared<std::vector<std::byte>>(bytes);
+    });
+  }
   const Program program = build_program(device, plan_);
 
   const DeviceBuffer arena = device.allocate(plan_.arena_bytes);
@@ -129,23 +134,22 @@ void Executable::write_reals(Port which, std::span<const double> values) {
   });
 }
 
-std::vector<double> Executable::read_reals(Port which, const std::function<void()>& produce) {
-  return with_real(plan_, [&](auto real) {
-    const std::size_t count = plan_.memories[plan_.ports.at(which)].bytes / sizeof real;
-    // Touching fresh pages can take as long as a GPU takes to compute what goes into them.
-    auto room = std::async(std::launch::async, [count] {
-      return std::pair(std::vector<decltype(real)>(count), std::vector<double>(count));
-    });
-    produce();
-    std::pair<std::vector<decltype(real)>, std::vector<double>> values = room.get();
-    const std::span reals(values.first);
-    const std::span doubles(values.second);
-    wait(device_.read(port(which), std::as_writable_bytes(reals)));
-    for_each_range(count, kNumbersPerThread, [&](std::size_t first, std::size_t end) {
-      std::ranges::copy(reals.subspan(first, end - first), &doubles[first]);
-    });
-    return std::move(values.second);
+void Executable::read_outputs(std::size_t width, const RowReader& read) {
+  const std::span<std::byte> bytes = *room_.get();
+  wait(device_.read(port(Port::Outputs), bytes));
+  with_real(plan_, [&]<typename Real>(Real /*zero*/) {
+    // NOLINTNEXTLINE(*-reinterpret-cast): the device wrote reals.
+    read_in_ranges<Real>({reinterpret_cast<const Real*>(bytes.data()), bytes.size() / sizeof(Real)}, width,
+                         read);
   });
+}
+
+std::vector<double> Executable::read_outputs() {
+  std::vector<double> outputs(plan_.memories[plan_.ports.at(Port::Outputs)].bytes /
+                              plan_.target.real_bytes());
+  read_outputs(
+      1, [&](std::size_t first, std::span<const double> own) { std::ranges::copy(own, &outputs[first]); });
+  return outputs;
 }
 
 void Executable::write_samples(const Samples& samples) {
@@ -244,14 +248,17 @@ std::vector<double> run_inference(Executable& executable, const Weights& weights
   return run_pass(executable, samples.count, batch_size, 0);
 }
 
+void queue_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass) {
+  for (std::size_t first = 0; first < samples; first += batch_size) {
+    executable.run({.first = first,
+                    .count = static_cast<int>(std::min<std::size_t>(batch_size, samples - first)),
+                    .index = pass});
+  }
+}
+
 std::vector<double> run_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass) {
-  return executable.read_reals(Port::Outputs, [&] {
-    for (std::size_t first = 0; first < samples; first += batch_size) {
-      executable.run({.first = first,
-                      .count = static_cast<int>(std::min<std::size_t>(batch_size, samples - first)),
-                      .index = pass});
-    }
-  });
+  queue_pass(executable, samples, batch_size, pass);
+  return executable.read_outputs();
 }
 
 }  // namespace clcnn

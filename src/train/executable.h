@@ -3,7 +3,7 @@
 // A plan, loaded on a device.
 
 #include <deque>
-#include <functional>
+#include <future>
 #include <list>
 #include <memory>
 #include <span>
@@ -14,6 +14,7 @@
 #include "train/engine.h"
 #include "train/exchanger.h"
 #include "train/feed.h"
+#include "train/rows.h"
 
 namespace clcnn {
 
@@ -42,9 +43,9 @@ class Executable {
   // These wait for their transfers.
   void write_weights(const Weights& weights, const WeightChanges& changes = {});
   void write_samples(const Samples& samples);  // which must outlive a plan that streams them
-  // Reads after `produce` has queued its work. Meanwhile another thread makes room for the result.
-  std::vector<double> read_reals(
-      Port which, const std::function<void()>& produce = [] {});
+  // The outputs of the queued work, whole or in rows of `width`.
+  std::vector<double> read_outputs();
+  void read_outputs(std::size_t width, const RowReader& read);
 
   void set_order(std::vector<std::uint32_t> order);
   // Queues every launch. Returns at once, but for what a stream or the other ranks have yet to deliver.
@@ -74,12 +75,16 @@ class Executable {
   std::vector<std::vector<std::byte>> values_;  // each launch's last argument
   std::vector<Turn> turns_;                     // how often each has been queued
   std::vector<std::byte> last_step_;
+  // For the outputs. Touching its fresh pages takes as long as a GPU takes to fill them, so that starts
+  // early.
+  std::shared_future<std::shared_ptr<std::vector<std::byte>>> room_;
   bool unsettled_ = false;
   std::vector<KernelTime> times_;
   std::deque<std::pair<std::size_t, Event>> untimed_;
 };
 
-// The outputs of one pass of a plan made for inference, once it has its weights and samples.
+// One pass of a plan made for inference, once it has its weights and samples, and that with its outputs.
+void queue_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass);
 std::vector<double> run_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass);
 // Writes them, and runs the first pass.
 std::vector<double> run_inference(Executable& executable, const Weights& weights, const Samples& samples,

@@ -20,6 +20,10 @@ std::vector<double> average_views(const std::vector<View>& views, std::int64_t r
   return mean;
 }
 
+int repeats_of(const Graph& graph, const StepSettings& settings) {
+  return graph.draws_regions() ? settings.repeats : 1;
+}
+
 // log(exp(a) + exp(b)), which stays finite where the probabilities would underflow.
 double add_logarithms(double a, double b) {
   return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
@@ -35,9 +39,13 @@ void to_log_probabilities(std::span<double> logits, std::size_t classes) {
 
 }  // namespace
 
+int count_passes(const Graph& graph, const StepSettings& settings) {
+  return static_cast<int>(views_of(settings.views).size()) * repeats_of(graph, settings);
+}
+
 std::vector<double> average_passes(const Graph& graph, const StepSettings& settings, const PassRunner& run) {
   const std::vector<View> views = views_of(settings.views);
-  const int repeats = graph.draws_regions() ? settings.repeats : 1;
+  const int repeats = repeats_of(graph, settings);
   std::vector<double> total = average_views(views, 0, run);
   if (repeats == 1) return total;
 

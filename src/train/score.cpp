@@ -7,25 +7,42 @@
 #include <utility>
 #include <vector>
 
-#include "support/parallel.h"
-
 namespace clcnn {
 namespace {
 
-// What a thread takes at a time. The ranges do not depend on the cores, so neither does the sum's rounding.
-constexpr std::size_t kOutputsPerRange = 1 << 15;
-
-double cross_entropy(std::span<const double> logits, double largest, int label, double smoothing) {
-  double sum = 0;
-  for (const double logit : logits) sum += std::exp(logit - largest);
-  const double mean = std::accumulate(logits.begin(), logits.end(), 0.0) / logits.size();
-  return largest + std::log(sum) - (1 - smoothing) * logits[label] - smoothing * mean;
+// How many classes come before this one. Of equal outputs, the first wins.
+std::size_t rank_of(std::span<const double> row, int label) {
+  std::size_t rank = 0;
+  for (int other = 0; other < std::ssize(row); ++other)
+    rank += static_cast<std::size_t>(other < label ? row[other] >= row[label] : row[other] > row[label]);
+  return rank;
 }
 
-double squared_error(std::span<const double> outputs, int label) {
-  double sum = 0;
-  for (int i = 0; i < std::ssize(outputs); ++i) sum += std::pow(outputs[i] - (i == label ? 1 : 0), 2);
-  return sum / 2;
+Verdict by_label(std::span<const double> row, int label, const Loss& loss) {
+  const auto predicted = static_cast<std::int32_t>(predicted_class(row));
+  const double largest = row[predicted];
+  const double total = std::accumulate(row.begin(), row.end(), 0.0);
+  Verdict verdict{0, largest, predicted, predicted == label, predicted == label || rank_of(row, label) < 5};
+  if (loss.kind == Loss::Kind::CrossEntropy) {
+    double others = 0;
+    for (int i = 0; i < std::ssize(row); ++i) others += i == predicted ? 0 : std::exp(row[i] - largest);
+    const double smoothing = loss.label_smoothing;
+    verdict.loss =
+        largest + std::log(1 + others) - (1 - smoothing) * row[label] - smoothing * total / row.size();
+    if (!verdict.right) verdict.confidence = -std::log(others);
+  } else {
+    for (int i = 0; i < std::ssize(row); ++i) verdict.loss += std::pow(row[i] - (i == label ? 1 : 0), 2) / 2;
+  }
+  return std::isfinite(total) ? verdict : Verdict{verdict.loss, 0, -1, false, false};
+}
+
+Verdict by_targets(std::span<const double> row, std::span<const double> wanted) {
+  Verdict verdict{};
+  for (std::size_t i = 0; i < row.size(); ++i) verdict.loss += std::pow(row[i] - wanted[i], 2) / 2;
+  verdict.right =
+      !std::isnan(verdict.loss) && (row.size() == 1 ? std::abs(row[0] - wanted[0]) < 0.5
+                                                    : predicted_class(row) == predicted_class(wanted));
+  return verdict;
 }
 
 }  // namespace
@@ -48,64 +65,38 @@ std::size_t predicted_class(std::span<const double> row) {
   return best;
 }
 
-Score score_outputs(std::span<const double> outputs, std::span<const std::int32_t> labels, const Loss& loss) {
-  const std::size_t classes = outputs.size() / labels.size();
-  const std::size_t length = std::max<std::size_t>(1, kOutputsPerRange / classes);
-  std::vector<double> losses(labels.size() / length + 1);
-  std::vector<std::uint8_t> right(labels.size());
-  for_each_range(labels.size(), length, [&](std::size_t first, std::size_t end) {
-    double sum = 0;
-    for (std::size_t sample = first; sample < end; ++sample) {
-      const std::span row = outputs.subspan(sample * classes, classes);
-      const int label = labels[sample];
-      const std::size_t predicted = predicted_class(row);
-      const double error = loss.kind == Loss::Kind::CrossEntropy
-                               ? cross_entropy(row, row[predicted], label, loss.label_smoothing)
-                               : squared_error(row, label);
-      sum += error;
-      right[sample] = !std::isnan(error) && std::cmp_equal(predicted, label) ? 1 : 0;
-    }
-    losses[first / length] = sum;
-  });
-  std::vector<double> seen(classes);
-  std::vector<double> correct(classes);
-  for (std::size_t sample = 0; sample < labels.size(); ++sample) {
-    ++seen[labels[sample]];
-    correct[labels[sample]] += right[sample];
+Verdicts::Verdicts(const Samples& samples, std::size_t width, Loss loss)
+    : samples_(samples), width_(width), loss_(std::move(loss)), verdicts_(new Verdict[samples.count]) {}
+
+void Verdicts::judge(std::size_t first, std::span<const double> outputs) {
+  for (std::size_t sample = first; !outputs.empty(); ++sample, outputs = outputs.subspan(width_)) {
+    const std::span row = outputs.first(width_);
+    verdicts_[sample] = labels().empty()
+                            ? by_targets(row, std::span(samples_.targets).subspan(sample * width_, width_))
+                            : by_label(row, labels()[sample], loss_);
   }
-  Score score{.loss = std::accumulate(losses.begin(), losses.end(), 0.0) / labels.size(),
-              .samples = labels.size()};
-  score.accuracy = std::accumulate(correct.begin(), correct.end(), 0.0) / labels.size();
-  for (std::size_t label = 0; label < classes; ++label) {
-    if (seen[label] > 0) score.balanced_accuracy += correct[label] / seen[label];
-  }
-  score.balanced_accuracy /= std::ranges::count_if(seen, [](double count) { return count > 0; });
-  return score;
 }
 
-Score score_targets(std::span<const double> outputs, std::span<const double> targets, std::size_t samples) {
-  const std::size_t width = outputs.size() / samples;
-  Score score{.samples = samples};
-  for (std::size_t first = 0; first < outputs.size(); first += width) {
-    const std::span row = outputs.subspan(first, width);
-    const std::span wanted = targets.subspan(first, width);
-    double error = 0;
-    for (std::size_t i = 0; i < width; ++i) error += std::pow(row[i] - wanted[i], 2) / 2;
-    const bool right =
-        width == 1 ? std::abs(row[0] - wanted[0]) < 0.5 : predicted_class(row) == predicted_class(wanted);
-    score.loss += error;
-    if (right && !std::isnan(error)) ++score.accuracy;
+Score Verdicts::score() const {
+  // Samples with targets count as one class.
+  std::vector<std::size_t> seen(labels().empty() ? 1 : width_);
+  std::vector<std::size_t> correct(seen.size());
+  double loss = 0;
+  for (std::size_t sample = 0; sample < samples_.count; ++sample) {
+    const std::int32_t label = labels().empty() ? 0 : labels()[sample];
+    ++seen[label];
+    correct[label] += verdicts_[sample].right ? 1 : 0;
+    loss += verdicts_[sample].loss;
   }
-  score.loss /= samples;
-  score.rms_error = std::sqrt(2 * score.loss / width);
-  score.accuracy /= samples;
-  score.balanced_accuracy = score.accuracy;
+  Score score{.accuracy = std::accumulate(correct.begin(), correct.end(), 0.0) / samples_.count,
+              .loss = loss / samples_.count,
+              .samples = samples_.count};
+  for (std::size_t label = 0; label < seen.size(); ++label) {
+    if (seen[label] > 0) score.balanced_accuracy += static_cast<double>(correct[label]) / seen[label];
+  }
+  score.balanced_accuracy /= std::ranges::count_if(seen, [](std::size_t count) { return count > 0; });
+  if (labels().empty()) score.rms_error = std::sqrt(2 * score.loss / width_);
   return score;
-}
-
-Score score_samples(std::span<const double> outputs, const Samples& samples, const Loss& loss) {
-  return samples.labels.empty() ? score_targets(outputs, samples.targets, samples.count)
-                                : score_outputs(outputs, samples.labels, loss);
 }
 
 bool has_classes(const Samples& samples) {
@@ -121,7 +112,8 @@ int inference_batch_size(const Graph& graph, std::size_t samples, const DeviceTr
   const std::int64_t worthwhile = std::max<std::int64_t>(
       std::bit_ceil(2U * device.compute_units * device.vector_width), (1 << 21) / largest);
   // A GPU needs more samples to fill it, and a tensor may take a small part of its memory.
-  const std::int64_t most_samples = device.is_cpu ? std::min<std::int64_t>(worthwhile, 256) : 1024;
+  const std::int64_t most_samples = device.is_cpu ? std::min<std::int64_t>(worthwhile, 256)
+                                                  : std::clamp<std::int64_t>((1 << 24) / largest, 1024, 4096);
   const std::int64_t most_elements =
       device.is_cpu ? 1 << 24
                     : std::min<std::int64_t>(1 << 27, static_cast<std::int64_t>(device.global_memory / 256));

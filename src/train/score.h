@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -27,15 +28,41 @@ Graph scored_graph(Graph graph, const Loss& loss);
 // The first of a sample's largest outputs.
 std::size_t predicted_class(std::span<const double> row);
 
-// `outputs` are those of the scored graph.
-Score score_outputs(std::span<const double> outputs, std::span<const std::int32_t> labels, const Loss& loss);
+// What a sample's outputs amount to. It has no initialisers, so that the threads that judge touch its memory.
+struct Verdict {
+  double loss;
+  // Of a wrong prediction. For logits it is the log-odds against all other classes together, which still
+  // orders probabilities that round to 1; else the output.
+  double confidence;
+  std::int32_t predicted;  // -1 if an output is not finite
+  bool right;
+  bool in_top5;
+};
 
-// Squared error against a value per output. A sample counts as right if its largest output is at the largest
-// target; a lone output, if it is within a half of its target.
-Score score_targets(std::span<const double> outputs, std::span<const double> targets, std::size_t samples);
+// Judges samples by their labels, or else by squared error against their targets. There, a sample is right if
+// its largest output is at the largest target; a lone output, if it is within a half of its target.
+class Verdicts {
+ public:
+  // Each sample has `width` outputs, those of the scored graph. The samples must outlive this.
+  Verdicts(const Samples& samples, std::size_t width, Loss loss);
 
-// By their labels, or else their targets.
-Score score_samples(std::span<const double> outputs, const Samples& samples, const Loss& loss);
+  // The outputs are those of consecutive samples. Threads may judge different ones at once.
+  void judge(std::size_t first, std::span<const double> outputs);
+
+  // These need every sample to be judged.
+  [[nodiscard]] std::span<const Verdict> all() const { return {verdicts_.get(), samples_.count}; }
+  [[nodiscard]] Score score() const;
+
+  [[nodiscard]] std::span<const std::int32_t> labels() const { return samples_.labels; }
+  [[nodiscard]] std::size_t width() const { return width_; }
+  [[nodiscard]] bool has_logits() const { return loss_.kind == Loss::Kind::CrossEntropy; }
+
+ private:
+  const Samples& samples_;
+  std::size_t width_;
+  Loss loss_;
+  std::unique_ptr<Verdict[]> verdicts_;  // NOLINT(*-avoid-c-arrays): a vector would write zeroes first.
+};
 
 // Whether an accuracy means anything: the samples have labels, or targets that are all 0, 1 or -1.
 bool has_classes(const Samples& samples);

@@ -24,7 +24,10 @@ TEST(Breakdown, CountsAWorkedExample) {
                                       0, 4,  0, 0, 0, 0,   // right
                                       0, 90, 0, 0, 0, 0,   // 5 is last among equals, so not in the top five
                                       0, 99, 0, 0, 0, 0};  // 4 is fifth
-  const Breakdown result = break_down(logits, std::vector{0, 0, 1, 5, 4}, {});
+  const Samples samples{.count = 5, .labels = {0, 0, 1, 5, 4}};
+  Verdicts verdicts(samples, 6, {});
+  verdicts.judge(0, logits);
+  const Breakdown result = break_down(verdicts);
   EXPECT_EQ(result.top5_accuracy, 0.8);
   EXPECT_EQ(result.classes[0].recall(), 0.5);
   EXPECT_EQ(result.classes[0].precision(), 1);
@@ -49,8 +52,10 @@ struct Scored {
     std::vector<double> outputs(samples * classes);
     for (double& output : outputs) output = random() % 8;
     for (std::size_t sample = 0; sample < samples; ++sample) set.labels.push_back(random() % classes);
-    score = score_outputs(outputs, set.labels, {});
-    breakdown = break_down(outputs, set.labels, {});
+    Verdicts verdicts(set, classes, {});
+    verdicts.judge(0, outputs);
+    score = verdicts.score();
+    breakdown = break_down(verdicts);
   }
 
   [[nodiscard]] std::string html(bool pictures = true) const {

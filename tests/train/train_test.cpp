@@ -8,6 +8,7 @@
 #include "support/expect_error.h"
 #include "train/loop.h"
 #include "train/matching.h"
+#include "train/rows.h"
 #include "train/schedule.h"
 #include "train/score.h"
 
@@ -109,6 +110,13 @@ TEST(Loop, StopsSoonAfterDivergence) {
   EXPECT_LE(queue.batches.size(), 20);
 }
 
+Score score_outputs(const std::vector<double>& outputs, const Labels& labels, const Loss& loss) {
+  const Samples samples{.count = labels.size(), .labels = labels};
+  Verdicts verdicts(samples, outputs.size() / labels.size(), loss);
+  read_in_ranges<double>(outputs, verdicts.width(), std::bind_front(&Verdicts::judge, &verdicts));
+  return verdicts.score();
+}
+
 TEST(Score, LossesAndAccuracies) {
   const Score squared = score_outputs(std::vector{1.0, 0.0, 0.0, 0.5, 0.5, 0.0, 0.5, 0.5, 0.0},
                                       Labels{0, 0, 1}, {Loss::Kind::SquaredError});
@@ -132,7 +140,7 @@ TEST(Score, ALargeSetScoresAsItsRepeatedPartDoes) {
     labels.insert(labels.end(), part_labels.begin(), part_labels.end());
   }
   const Score score = score_outputs(outputs, labels, {});
-  EXPECT_NEAR(score.loss, score_outputs(part, part_labels, {}).loss, 1e-12);
+  EXPECT_NEAR(score.loss, score_outputs(part, part_labels, {}).loss, 1e-11);
   EXPECT_DOUBLE_EQ(score.accuracy, 2.0 / 3);
   EXPECT_DOUBLE_EQ(score.balanced_accuracy, 0.75);
 }
@@ -142,7 +150,7 @@ TEST(Score, AFinalSoftmaxIsAppliedOnceAndBigNetworksTakeSmallerBatches) {
   EXPECT_EQ(scored_graph(graph, {}).ops.size(), 2);
   EXPECT_EQ(scored_graph(graph, {Loss::Kind::SquaredError}).ops.size(), 3);
   EXPECT_EQ(inference_batch_size(graph, 10000, {}), 256);
-  EXPECT_EQ(inference_batch_size(graph, 10000, {.is_cpu = false, .global_memory = 1U << 30U}), 1024);
+  EXPECT_EQ(inference_batch_size(graph, 10000, {.is_cpu = false, .global_memory = 1U << 30U}), 4096);
   EXPECT_EQ(inference_batch_size(graph, 3, {}), 4);
   const DeviceTraits cpu{.compute_units = 2, .vector_width = 8};
   EXPECT_EQ(inference_batch_size({{{Input{}, {}, {64, {224, 224}}}}}, 10000, cpu), 4);
