@@ -39,8 +39,8 @@ INLINE vec FN(value)(Context k, int row, int c) {
     const vec share = READ(WINNERS, from * PITCH + c) == (vec)own_code ? x : (vec)0;
     result += exists ? share : (vec)0;
 #else
-    winner = t == 0 ? (vec)code : x > result ? (vec)code : winner;
-    result = t == 0 ? x : x > result || x != x ? x : result;
+    if (t == 0) winner = code;
+    keep_larger(&result, &winner, x, code);
 #endif
   }
 #if KEEP_WINNERS

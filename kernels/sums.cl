@@ -5,10 +5,22 @@
 
 #define ROW_NUMBERS (COLUMN_THREADS * WIDTH)
 
+#if SUMS > 0
+// The sums after the first TOTALS_SUMS are for another reader.
+INLINE void FN(write_total)(Context k, int part, int s, int channel, real total) {
+#ifdef MORE_TOTALS
+  if (s >= TOTALS_SUMS) {
+    MORE_TOTALS[part * MORE_TOTALS_STRIDE + (s - TOTALS_SUMS) * MORE_TOTALS_PITCH + channel] = total;
+    return;
+  }
+#endif
+  TOTALS[part * TOTALS_STRIDE + s * TOTALS_PITCH + channel] = total;
+}
+#endif
+
 INLINE void FN(publish)(Context k, vec* sums, int part, int channel, int end) {
 #if SUMS > 0
   const uint thread = THREADS == 1 ? 0 : get_local_id(0);
-  const int first = part * TOTALS_STRIDE + channel;
 #if ROW_THREADS > 1
   // Each thread then adds up one number's column.
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -23,16 +35,18 @@ INLINE void FN(publish)(Context k, vec* sums, int part, int channel, int end) {
     real quarters[4] = {0, 0, 0, 0};
 #pragma unroll
     for (int row = 0; row < ROW_THREADS; ++row) quarters[row % 4] += column[row * ROW_NUMBERS];
-    TOTALS[first + s * TOTALS_PITCH + own] = (quarters[0] + quarters[1]) + (quarters[2] + quarters[3]);
+    FN(write_total)(k, part, s, channel + own, (quarters[0] + quarters[1]) + (quarters[2] + quarters[3]));
   }
 #else
   if (thread >= COLUMN_THREADS || channel + (int)thread * WIDTH >= end) return;
 #pragma unroll
   for (int s = 0; s < SUMS; ++s) {
 #if LANES > 1
-    TOTALS[first + s * TOTALS_PITCH] = sum_of_lanes(sums[s]);
+    FN(write_total)(k, part, s, channel, sum_of_lanes(sums[s]));
 #else
-    WRITE(TOTALS, first + s * TOTALS_PITCH + thread * WIDTH, sums[s]);
+#pragma unroll
+    for (int i = 0; i < WIDTH; ++i)
+      FN(write_total)(k, part, s, channel + thread * WIDTH + i, lane_of(sums[s], i));
 #endif
   }
 #endif

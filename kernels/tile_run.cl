@@ -25,8 +25,32 @@ INLINE vec FN(result)(Context k, local const real* sums, int column, int index) 
   return result;
 }
 
+#ifdef RUNS_MAP
+#define MAP_COLUMNS (A_PITCH / WIDTH)
+#define MAP_THREADS MIN(MAP_COLUMNS, THREADS)
+#define MAP_TURNS CEIL_DIV(TILE_M + 2 * MARGIN, THREADS / MAP_THREADS)
+
+// Computes the rows of A that the tile reads: its own and a MARGIN. Tiles that share a row write the same
+// numbers to it.
+INLINE void FN(run_map)(Context k, FN(Tile) tile) {
+  const uint thread = get_local_id(0);
+#pragma unroll 1
+  for (uint column = thread % MAP_THREADS; column < MAP_COLUMNS; column += MAP_THREADS) {
+    UNROLL((MAP_TURNS <= 6 ? MAP_TURNS : 4))
+    for (int turn = 0; turn < MAP_TURNS; ++turn) {
+      const int row = tile.m - MARGIN + (int)(thread / MAP_THREADS) + turn * (THREADS / MAP_THREADS);
+      FN(map_store)(k, clamp(row, 0, M - 1), column * WIDTH, 0, 0, 0);
+    }
+  }
+  barrier(CLK_GLOBAL_MEM_FENCE);
+}
+#endif
+
 INLINE void FN(run)(Context k, uint group) {
   const FN(Tile) tile = FN(tile_of)(k, group);
+#ifdef RUNS_MAP
+  FN(run_map)(k, tile);
+#endif
   FN(Sums) sums;
   FN(clear)(&sums);
   FN(multiply_all)(k, tile, &sums);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "compiler/arithmetic.h"
 #include "compiler/map.h"
@@ -25,6 +26,7 @@ struct Builder::Ingredients {
   TaskId too_late = kNone;  // the last that must have finished
   int formulas = 0;
   bool gathers = false;
+  std::set<ValueId> tensors;  // those in memory that are read at the same place
 
   // The task whose store hook can compute the values, or kNone.
   [[nodiscard]] TaskId host() const { return in_hook > too_late ? in_hook : kNone; }
@@ -171,6 +173,7 @@ void Builder::collect(ValueId id, bool in_place, Ingredients& found) const {
     const bool at_hand = in_place && own.writer != kNone && own.parts == 1;
     TaskId& latest = at_hand ? found.in_hook : found.too_late;
     latest = std::max(latest, list_.writer(id));
+    if (in_place && own.kind != Value::Kind::Channel) found.tensors.insert(id);
     return;
   }
   ++found.formulas;
@@ -201,8 +204,19 @@ void Builder::attach(ValueId id, TaskId task) {
 ValueId Builder::pin(ValueId id) {
   if (value(id).parts > 1) id = formula("$0", {id});
   if (value(id).kind == Value::Kind::Stored || value(id).writer != kNone) return id;
-  const TaskId host = ingredients({id}).host();
-  attach(id, host != kNone ? host : add_map(id, "map"));
+  const Ingredients found = ingredients({id});
+  TaskId host = found.host();
+  // Two results that come from one tensor share the pass over it.
+  for (const ValueId tensor : found.tensors) {
+    const auto map = maps_over_.find(tensor);
+    if (host == kNone && map != maps_over_.end() && map->second > std::max(found.in_hook, found.too_late))
+      host = map->second;
+  }
+  if (host == kNone) {
+    host = add_map(id, "map");
+    for (const ValueId tensor : found.tensors) maps_over_[tensor] = host;
+  }
+  attach(id, host);
   return id;
 }
 
@@ -228,20 +242,30 @@ BufferId Builder::stored(ValueId id, Format format) {
   return value(id).buffer;
 }
 
+// kernels/sums.cl has room for two sets.
+bool Builder::takes_sums(const Task& task) const {
+  const std::size_t sums = task.sums.size() + kMostAttachedSums;
+  const bool takes_more = task.sum_sets == 1 && sums <= 2 * kMostAttachedSums &&
+                          task.scratch_per_sum * sums < target().local_memory();
+  return task.sum_parts > 0 && (task.sum_sets == 0 || takes_more);
+}
+
 Parts Builder::sum_rows(const std::vector<ValueId>& values, const PartsSink& sink) {
   TaskId host = ingredients(values).host();
   if (values.size() > kMostAttachedSums) {
     host = add(summing_task(target(), value(values.front()).shape, values.size()));
-  } else if (host == kNone || list_.tasks[host].sum_parts == 0 || !list_.tasks[host].sums.empty()) {
+  } else if (host == kNone || !takes_sums(list_.tasks[host])) {
     host = add_map(values.front(), "sums");
   }
   const Parts parts = sink(list_.tasks[host].sum_parts, list_.tasks[host].fused);
   Task& task = list_.tasks[host];
-  task.sums = values;
-  task.scratch = std::max(task.scratch, task.scratch_per_sum * values.size());
-  task.instance.writes("TOTALS", parts.buffer)
-      .define("TOTALS_STRIDE", parts.stride)
-      .define("TOTALS_PITCH", pitch(value(values.front()).shape.channels));
+  const std::string name = task.sum_sets++ == 0 ? "TOTALS" : "MORE_TOTALS";
+  task.sums.insert(task.sums.end(), values.begin(), values.end());
+  task.scratch = std::max(task.scratch, task.scratch_per_sum * task.sums.size());
+  task.instance.writes(name, parts.buffer)
+      .define(name + "_SUMS", std::ssize(values))
+      .define(name + "_STRIDE", parts.stride)
+      .define(name + "_PITCH", pitch(value(values.front()).shape.channels));
   buffer(parts.buffer).writer = host;
   return parts;
 }
@@ -281,6 +305,7 @@ TaskList Builder::finish() {
       task.written_buffers.push_back(value(output).buffer);
     }
   }
+  absorb_maps(list_);
   return std::move(list_);
 }
 

@@ -68,7 +68,15 @@ class Builder {
   ValueId gather(const Shape& shape, Instance instance);
 
   // The tasks added from now on follow all those added so far.
-  void begin_stage() { new_stage_ = true; }
+  void begin_stage() {
+    new_stage_ = true;
+    maps_over_.clear();
+  }
+  // The tasks added from now on share the device with others: see Target.
+  void set_share(int units, int group_size) {
+    list_.target.units = units;
+    list_.target.shared_group_size = group_size;
+  }
   TaskId add(Task task);
   // Adds a task that hands a tensor to its store hook.
   ValueId add_producer(Task task, const Shape& shape, int parts);
@@ -95,6 +103,7 @@ class Builder {
   void collect(ValueId id, bool in_place, Ingredients& found) const;
   [[nodiscard]] Ingredients ingredients(const std::vector<ValueId>& values) const;
   TaskId add_map(ValueId over, std::string label);
+  [[nodiscard]] bool takes_sums(const Task& task) const;
   void attach(ValueId id, TaskId task);
   void note_writes(const Instance& instance, TaskId task);
   void allocate(ValueId id, Format format);
@@ -102,6 +111,7 @@ class Builder {
   void resolve(ValueId id, TaskId task, std::vector<bool>& seen);
 
   TaskList list_;
+  std::map<ValueId, TaskId> maps_over_;  // the last map that reads each tensor in place
   std::string label_;
   bool new_stage_ = false;
   CompileOptions options_;

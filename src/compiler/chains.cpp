@@ -11,34 +11,24 @@ namespace {
 constexpr std::size_t kMostChainedBuffers = 400;
 // Longer chains are slow to compile.
 constexpr std::size_t kMostLinks = 6;
-constexpr int kUnitRegisters = 65536;
 constexpr std::size_t kLargeScratch = 32 << 10;
 
-// What a group takes of a compute unit. Every link of a chain takes as much as the greediest.
-struct Footprint {
+// Every link of a chain takes as much of a compute unit as the greediest.
+int resident_groups(const TaskList& list, Chain chain) {
   int threads = 1;
   int registers = 1;
   std::size_t local_bytes = 0;
-};
-
-Footprint footprint_of(const TaskList& list, Chain chain) {
-  Footprint footprint;
   for (const KernelTasks& kernel : chain) {
-    footprint.threads = std::max(footprint.threads, kernel.group_size);
-    footprint.local_bytes = std::max(footprint.local_bytes, kernel.local_bytes);
-    for (const TaskId id : kernel.tasks())
-      footprint.registers = std::max(footprint.registers, list.tasks[id].registers);
+    threads = std::max(threads, kernel.group_size);
+    local_bytes = std::max(local_bytes, kernel.local_bytes);
+    for (const TaskId id : kernel.tasks()) registers = std::max(registers, list.tasks[id].registers);
   }
-  return footprint;
+  return list.target.resident_groups(threads, registers, local_bytes);
 }
 
 // How many rounds of groups the chain's links take beyond their first.
 double extra_rounds(const TaskList& list, Chain chain) {
-  const Footprint footprint = footprint_of(list, chain);
-  const int by_registers = kUnitRegisters / footprint.threads / std::max(footprint.registers, 32);
-  const auto by_memory =
-      static_cast<int>((list.target.local_memory() + 4096) / (footprint.local_bytes + 1024));
-  const double room = std::max(1, std::min(by_registers, by_memory)) * list.target.device.compute_units;
+  const double room = std::max(1, resident_groups(list, chain)) * list.target.device.compute_units;
   double rounds = 0;
   for (const KernelTasks& kernel : chain)
     rounds += std::max(0.0, static_cast<double>(group_count(list, kernel)) / room - 1);
@@ -56,9 +46,7 @@ bool can_chain(const TaskList& list, Chain chain) {
       buffers += task.buffers().size() + task.addressed_buffers.size();
     }
   }
-  const Footprint footprint = footprint_of(list, chain);
-  return buffers <= kMostChainedBuffers && chain.size() <= kMostLinks &&
-         footprint.threads * footprint.registers <= kUnitRegisters;
+  return buffers <= kMostChainedBuffers && chain.size() <= kMostLinks && resident_groups(list, chain) > 0;
 }
 
 }  // namespace

@@ -50,6 +50,17 @@ bool Geometry::is_padded() const {
   return false;
 }
 
+std::optional<int> Geometry::margin() const {
+  if (book_ || from_ != to_) return std::nullopt;
+  int rows = 0;
+  for (std::size_t axis = 0; axis < window_.size(); ++axis) {
+    const Axis& own = window_[axis];
+    if (own.stride > 1) return std::nullopt;
+    rows = rows * from_[axis] + std::max(own.padding, (own.size - 1) * own.dilation - own.padding);
+  }
+  return rows;
+}
+
 int Geometry::product(PerAxis factor) const {
   int result = 1;
   for (std::size_t axis = 0; axis < window_.size(); ++axis) result *= (this->*factor)(axis);

@@ -41,6 +41,8 @@ class Geometry {
   [[nodiscard]] int grid_positions() const;   // of each phase
   [[nodiscard]] double share_inside() const;  // of all taps, those that do not read padding
   [[nodiscard]] bool is_padded() const;
+  // If a row reads only rows within so many of its own number.
+  [[nodiscard]] std::optional<int> margin() const;
   // On the last axis:
   [[nodiscard]] int line() const { return grid_size(last()); }
   [[nodiscard]] int line_reach() const { return reach(last()); }

@@ -76,9 +76,8 @@ class Grouping {
   // Whether the first task was laid out for two groups on each of a GPU's units, and the second leaves room
   // for one.
   [[nodiscard]] bool is_crowded_out(const Task& task, const Task& by) const {
-    const std::size_t room = list_.target.local_memory();
-    return task.scratch > room / 3 && task.scratch <= room / 2 && by.scratch > room / 2 &&
-           task.count > list_.target.device.compute_units;
+    const auto resident = [this](const Task& own) { return list_.target.resident_groups(1, 1, own.scratch); };
+    return resident(task) == 2 && resident(by) == 1 && task.count > list_.target.device.compute_units;
   }
 
   [[nodiscard]] bool accepts(std::size_t index, const Task& task) const {
@@ -129,7 +128,9 @@ std::size_t group_count(const TaskList& list, const KernelTasks& kernel) {
 
 std::vector<KernelTasks> group_tasks(const TaskList& list, bool separate) {
   Grouping grouping(list, separate);
-  for (TaskId id = 0; id < std::ssize(list.tasks); ++id) grouping.add(id);
+  for (TaskId id = 0; id < std::ssize(list.tasks); ++id) {
+    if (!list.tasks[id].is_absorbed) grouping.add(id);
+  }
   return grouping.take();
 }
 

@@ -8,6 +8,24 @@
 #include "compiler/update/update.h"
 
 namespace clcnn {
+namespace {
+
+// From the last op to the first, but the normalisations of a sum's terms come straight after it. They read
+// the same gradient, and so can share their passes over it.
+std::vector<TensorId> backward_order(const Graph& graph, TensorId output) {
+  std::vector<TensorId> order;
+  for (TensorId id = output; id > 0; --id) {
+    if (std::ranges::count(order, id) > 0) continue;
+    order.push_back(id);
+    if (!std::holds_alternative<Sum>(graph.ops[id].kind)) continue;
+    std::ranges::copy_if(graph.ops[id].inputs, std::back_inserter(order), [&](TensorId term) {
+      return std::holds_alternative<Normalize>(graph.ops[term].kind) && has_one_reader(graph, term);
+    });
+  }
+  return order;
+}
+
+}  // namespace
 
 StepLowering::StepLowering(const PlanRequest& request, const Target& target, const CompileOptions& options)
     : request_(request),
@@ -62,17 +80,14 @@ void StepLowering::run() {
 
 void StepLowering::backward(TensorId output) {
   GradientSharing sharing(builder_, parameters_);
-  for (TensorId id = output; id > 0; --id) {
+  for (const TensorId id : backward_order(request_.graph, output)) {
     if (gradients_[id] == kNone) continue;
     builder_.set_label(op(id).label + " back");
     current_ = id;
     lowered_[id].backward(gradients_[id]);
     if (has_ranks()) sharing.send_full_bucket();
   }
-  for (const auto& [label, add_tasks] : deferred_) {
-    builder_.set_label(label);
-    add_tasks();
-  }
+  add_deferred(builder_, deferred_);
   if (has_ranks()) sharing.finish();
 }
 
@@ -83,9 +98,9 @@ void StepLowering::add_gradient(TensorId id, ValueId gradient) {
   sum = sum == kNone ? gradient : builder_.pin_if_worthwhile(builder_.formula("$0 + $1", {sum, gradient}));
 }
 
-void StepLowering::defer(std::function<void()> add_tasks) {
-  if (has_ranks()) return add_tasks();  // the sooner a gradient is there, the sooner it is sent
-  deferred_.emplace_back(builder_.label(), std::move(add_tasks));
+void StepLowering::defer(Deferred gradient) {
+  if (has_ranks()) return gradient.add_tasks();  // the sooner a gradient is there, the sooner it is sent
+  deferred_.push_back(std::move(gradient));
 }
 
 BufferId StepLowering::add_port(Port port, Format format, std::int64_t count) {

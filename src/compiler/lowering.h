@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/builder.h"
+#include "compiler/deferred.h"
 #include "compiler/parameters.h"
 
 namespace clcnn {
@@ -52,8 +53,7 @@ class StepLowering {
   [[nodiscard]] bool wants_gradient(TensorId id) const { return static_cast<bool>(lowered_[id].backward); }
   [[nodiscard]] bool trains(ParameterId id) const { return request_.training && parameters_.is_trained(id); }
   void add_gradient(TensorId id, ValueId gradient);
-  // For small tasks that only the update waits for: added last, they can share other tasks' launches.
-  void defer(std::function<void()> add_tasks);
+  void defer(Deferred gradient);
   BufferId add_port(Port port, Format format, std::int64_t count);
 
  private:
@@ -68,7 +68,7 @@ class StepLowering {
   TensorId current_ = kNone;  // the op whose rule is running
   std::vector<Lowered> lowered_;
   std::vector<ValueId> gradients_;
-  std::vector<std::pair<std::string, std::function<void()>>> deferred_;
+  std::vector<Deferred> deferred_;
 };
 
 // The rules. One leaves `backward` empty where nothing needs it.

@@ -34,7 +34,7 @@ Task spread_map(const Target& target, const Shape& shape, const Spread& spread, 
   const int column_threads = std::min(threads, ceil_div(columns, own_columns));
   const int column_tiles = ceil_div(columns, column_threads * own_columns);
   const auto row_threads = std::min<std::int64_t>(threads / column_threads, rows);
-  const int wanted_parts = fused ? 1 : ceil_div(target.device.compute_units * groups_per_unit, column_tiles);
+  const int wanted_parts = fused ? 1 : ceil_div(target.units * groups_per_unit, column_tiles);
   std::int64_t group_rows = round_up(ceil_div(rows, wanted_parts), row_threads);
   if (!target.on_cpu()) group_rows = even_share(rows, group_rows, row_threads);
   const auto parts = static_cast<int>(ceil_div(rows, group_rows));
@@ -80,6 +80,7 @@ Task map_task(const Target& target, const Shape& shape, std::string label, Buffe
   Task task = spread_map(target, shape, spread, used_rows);
   task.label = std::move(label);
   task.heavy = heavy;
+  task.is_map = true;
   return task;
 }
 

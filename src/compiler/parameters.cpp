@@ -73,7 +73,7 @@ BufferId Parameters::operand(BufferId placed) {
   Buffer view = builder_.buffer(placed);
   view.format = Format::Bf16;
   view.parent = rounded_;
-  return builder_.add_buffer(std::move(view));
+  return operands_[placed] = builder_.add_buffer(std::move(view));
 }
 
 PartsSink Parameters::gradient(ParameterId id) {
@@ -86,6 +86,9 @@ PartsSink Parameters::gradient(ParameterId id) {
 
 void Parameters::merge_update(ParameterId id, Task task) {
   gradient(id)(0, false);
+  // These names make it wait for the passes that read the weights.
+  task.instance.writes("OWN_WEIGHTS", placed_[id]);
+  if (operands_.contains(placed_[id])) task.instance.writes("OWN_OPERAND", operands_.at(placed_[id]));
   task.label = builder_.label() + " " + task.label;
   merged_.emplace(id, std::move(task));
 }

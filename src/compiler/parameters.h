@@ -73,6 +73,7 @@ class Parameters {
   std::vector<ParameterSlot> slots_;
   std::vector<StateSlot> state_;
   std::vector<BufferId> placed_;
+  std::map<BufferId, BufferId> operands_;  // the rounded copies of those
   std::vector<Parts> parts_;
   std::set<ParameterId> shared_;
   std::map<ParameterId, Task> merged_;

@@ -57,9 +57,21 @@ std::size_t Target::local_memory() const {
   return std::max(device.local_memory, abilities.local_memory);
 }
 
+int Target::resident_groups(int threads, int registers, std::size_t local_bytes) const {
+  constexpr int kUnitRegisters = 65536;
+  constexpr int kFewestRegisters = 32;
+  // A unit has more local memory than one group may take, and each group costs it a little more than it asks.
+  const std::size_t unit_bytes = std::max<std::size_t>(local_memory(), 96 << 10) + 4096;
+  return std::min(kUnitRegisters / threads / std::max(registers, kFewestRegisters),
+                  static_cast<int>(unit_bytes / (local_bytes + 1024)));
+}
+
 Target choose_target(const Graph& graph, const StepSettings& settings, const DeviceTraits& device,
                      const Abilities& abilities, const CompileOptions& options) {
-  Target target{.device = device, .abilities = abilities, .precision = settings.precision};
+  Target target{.device = device,
+                .abilities = abilities,
+                .precision = settings.precision,
+                .units = device.compute_units};
   const int cpu_width = std::clamp(device.vector_width, 4, 16) * 4 / target.real_bytes();
   const bool automatic = options.schedule == Schedule::Auto;
   target.schedule = automatic ? fastest_schedule(graph, settings, device, cpu_width) : options.schedule;

@@ -23,6 +23,9 @@ struct Target {
   int fused_group_size = 1;  // of kernels that give a block to each group
   // A block goes through consecutive tasks in one kernel if a sample has at most this many elements.
   std::int64_t fused_elements = 0;
+  // The compute units that a task can count on, and if it shares them, the group size of its launch.
+  int units = 1;
+  int shared_group_size = 0;
 
   [[nodiscard]] bool on_cpu() const {
     return schedule == CompileOptions::Schedule::BatchLanes ||
@@ -35,6 +38,8 @@ struct Target {
   [[nodiscard]] int real_bytes() const { return precision == Precision::Fp64 ? 8 : 4; }
   [[nodiscard]] int vector_registers() const { return device.vector_width >= 16 ? 32 : 16; }
   [[nodiscard]] std::size_t local_memory() const;
+  // How many such groups a GPU's unit holds at once; none if a thread's registers are too many.
+  [[nodiscard]] int resident_groups(int threads, int registers, std::size_t local_bytes) const;
   // The blocks that one run of a task covers.
   [[nodiscard]] int blocks_in(bool fused) const { return fused ? 1 : blocks; }
 };

@@ -47,6 +47,12 @@ class TaskWriter {
     Instance instance = task_.instance;
     instance.define("THREADS", kernel_.group_size);
     instance.define("SUMS", std::ssize(task_.sums));
+    if (task_.absorbed_map != kNone) {
+      TaskWriter map(list_, kernel_, task_.absorbed_map, prefix_ + "_map", buffers_);
+      map.write_store_hook();
+      text_ += map.text_;
+      instance.define("RUNS_MAP", 1);
+    }
     if (task_.has_hook) write_store_hook();
     if (task_.scratch > 0)
       instance.define_text("SCRATCH", fmt::format("(k->shared + {})", kernel_.scratch_offsets.at(id_)));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace clcnn {
 
 std::string real_literal(double value) {
@@ -76,6 +78,31 @@ bool TaskList::in_memory(ValueId value, TaskId task) const {
   const Value& own = values[value];
   return own.kind == Value::Kind::Stored || own.kind == Value::Kind::Channel ||
          (own.writer != kNone && own.writer < task);
+}
+
+void absorb_maps(TaskList& list) {
+  for (TaskId id = 0; id < std::ssize(list.tasks); ++id) {
+    Task& task = list.tasks[id];
+    const TaskId writer = task.mappable == kNone ? kNone : list.buffers[task.mappable].writer;
+    if (writer == kNone) continue;
+    Task& map = list.tasks[writer];
+    if (!map.is_map || map.heavy || map.fused || map.is_absorbed || !map.sums.empty()) continue;
+    const auto is_result = [&](BufferId buffer) {
+      return std::ranges::count(map.written_buffers, buffer) > 0;
+    };
+    // Nothing in between may need the map done, and the task computes no more of it than `mappable` needs.
+    const auto needs_map = [&](const Task& other) {
+      return other.new_stage || std::ranges::any_of(other.read_buffers, is_result);
+    };
+    if (std::any_of(&map, &task, needs_map) || std::ranges::count_if(task.read_buffers, is_result) > 1)
+      continue;
+    std::erase(task.read_buffers, task.mappable);
+    std::ranges::copy(map.read_buffers, std::back_inserter(task.read_buffers));
+    std::ranges::copy(map.written_buffers, std::back_inserter(task.written_buffers));
+    task.label = map.label + ", " + task.label;
+    task.absorbed_map = writer;
+    map.is_absorbed = true;
+  }
 }
 
 }  // namespace clcnn

@@ -107,6 +107,13 @@ struct Task {
   std::size_t scratch_per_sum = 0;
   std::vector<ValueId> outputs;
   std::vector<ValueId> sums;
+  int sum_sets = 0;  // each has a reader of its own
+
+  bool is_map = false;  // it only calls its store hook, at every element
+  // If a map gives the template this tensor, the template can call the map's hook itself, as FN(map_store).
+  BufferId mappable = kNone;
+  TaskId absorbed_map = kNone;
+  bool is_absorbed = false;
 
   // Every buffer that the task touches, known once the program is complete.
   std::vector<BufferId> read_buffers;
@@ -134,6 +141,9 @@ struct TaskList {
   // Whether `task` finds the value in memory, and need not compute it.
   [[nodiscard]] bool in_memory(ValueId value, TaskId task) const;
 };
+
+// Hands short maps to the tasks that read their results first, where those can run them.
+void absorb_maps(TaskList& list);
 
 // As OpenCL C of the plan's precision.
 std::string real_literal(double value);

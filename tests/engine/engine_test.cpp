@@ -13,6 +13,7 @@
 
 #include "engine/harness.h"
 #include "network/config.h"
+#include "train/probes.h"
 
 namespace clcnn {
 namespace {
@@ -189,8 +190,22 @@ TEST(Input, GathersSamplesThatStayInPlaceInWholeVecs) {
                                R"(, "layers": [{"type": "dense", "units": 3}]})";
     const Problem problem = make_problem({.name = input, .config = config, .last_batch = 5}, Precision::Fp32);
     for (const Schedule schedule : {Schedule::BatchLanes, Schedule::Tiled})
-      EXPECT_TRUE(agrees(problem, run_engine(device, problem, {.schedule = schedule}), run_reference(problem)));
+      EXPECT_TRUE(
+          agrees(problem, run_engine(device, problem, {.schedule = schedule}), run_reference(problem)));
   }
+}
+
+TEST(Boxes, TakeASignalWithOneAxis) {
+  const Problem problem = make_problem({.name = "signal", .config = R"({"input": [40, 37], "batch_size": 9,
+      "optimizer": {"type": "sgd", "learning_rate": 0.05},
+      "layers": [{"type": "conv", "filters": 48, "size": 3, "padding": 1, "activation": "tanh"},
+                 {"type": "conv", "filters": 40, "size": 4, "stride": 2},
+                 {"type": "avg_pool", "size": "global"}]})"},
+                                       Precision::Bf16);
+  Device device;
+  if (!abilities_of(device, {}).boxes) GTEST_SKIP() << "the device has no copy engine";
+  const CompileOptions options{.schedule = Schedule::Tiled, .preferred = "boxes"};
+  EXPECT_TRUE(agrees(problem, run_engine(device, problem, options), run_reference(problem)));
 }
 
 TEST(Unfolding, LeavesTheLinesOfASingleWindowAlone) {

@@ -130,7 +130,9 @@ bool fits(const Problem& problem, const Tile& tile) {
   const int sums = tile.rows * tile.columns;
   const bool transposes = problem.shared && problem.swapped && target.lanes == 1;
   if (!target.on_cpu()) {
-    return sums * target.width * target.real_bytes() <= 256 && tile.rows <= 8 &&
+    // A depthwise tile's rows share little, and leave fewer registers for its store hook.
+    return sums * target.width * target.real_bytes() <= 256 &&
+           tile.rows <= (problem.product.depthwise() ? 4 : 8) &&
            tile.columns * target.width <= (transposes ? 12 : 20);
   }
   if (transposes) return tile.columns == 1 && sums + target.width + 2 <= target.vector_registers() + 4;

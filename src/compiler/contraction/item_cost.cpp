@@ -6,7 +6,7 @@
 namespace clcnn {
 
 double estimated_cycles(const Target& target, bool fused, const ItemWork& work) {
-  const double units = fused ? 1 : target.device.compute_units;
+  const double units = fused ? 1 : target.units;
   if (target.on_cpu()) {
     // Two multiply-adds and two loads a cycle, four cycles until a sum can be added to again, and
     // vecs mostly come from the second cache.

@@ -73,4 +73,7 @@ double tile_cost(const MatrixProduct& product, const MatrixTile& tile);
 
 std::vector<MatrixTile> tile_candidates(const MatrixProduct& product);
 
+// The group size of the launch that the product's weight gradient is best off in.
+int shared_group_size(const Target& target, const Product& product);
+
 }  // namespace clcnn

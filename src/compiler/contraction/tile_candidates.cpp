@@ -76,6 +76,12 @@ std::vector<MatrixTile> boxed(const MatrixProduct& product, std::vector<MatrixTi
   return tiles;
 }
 
+// A launch takes the local memory of its greediest task, and a shared one should keep 512 threads on a unit.
+std::size_t shared_room(const Target& target) {
+  const int groups = target.shared_group_size == 0 ? 1 : 512 / target.shared_group_size;
+  return std::max<std::size_t>(target.local_memory() / groups, 50 << 10) - 2048;
+}
+
 // Shrinks the tile's stages into the device's local memory; false if it cannot run there.
 bool fit(const MatrixProduct& product, MatrixTile& tile) {
   const Target& target = product.target;
@@ -91,10 +97,10 @@ bool fit(const MatrixProduct& product, MatrixTile& tile) {
 // Where there are too few groups for several to share a unit, only more stages hide the memory's latency.
 void deepen(const MatrixProduct& product, MatrixTile& tile) {
   constexpr int kMostStages = 6;
-  const auto sharing =
-      static_cast<std::size_t>(ceil_div(tile.groups(product), product.target.device.compute_units));
+  const auto sharing = static_cast<std::size_t>(ceil_div(tile.groups(product), product.target.units));
   if (!product.asynchronous() || tile.unit == MatrixUnit::Fma || sharing > 4) return;
-  const std::size_t room = product.target.local_memory() / sharing - 2048;
+  const std::size_t room =
+      std::min(product.target.local_memory() / sharing - 2048, shared_room(product.target));
   const double steps = tile.steps(product);
   for (MatrixTile deeper = tile; tile.stages < kMostStages && 2 * tile.stages < steps; tile = deeper) {
     ++deeper.stages;
@@ -152,7 +158,17 @@ std::vector<MatrixTile> tile_candidates(const MatrixProduct& product) {
     if (matrix_units && abilities.wgmma) words(MatrixUnit::Wgmma);
     words(plain);
   }
+  const auto is_odd = [&](const MatrixTile& tile) {
+    return tile.threads != product.target.shared_group_size ||
+           tile.operand_bytes(product) > shared_room(product.target);
+  };
+  if (!std::ranges::all_of(tiles, is_odd)) std::erase_if(tiles, is_odd);
   return tiles;
+}
+
+int shared_group_size(const Target& target, const Product& product) {
+  const bool wide = product.tiled && boxes_apply(target, product) && product.depth > kShortLine;
+  return wide ? 2 * target.group_size : target.group_size;
 }
 
 }  // namespace clcnn

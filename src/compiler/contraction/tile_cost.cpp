@@ -25,7 +25,7 @@ double tile_cost(const MatrixProduct& product, const MatrixTile& tile) {
   constexpr double kSharedBytesPerCycle = 4600;
   constexpr double kLatency = 900;
   const Target& target = product.target;
-  const double units = target.device.compute_units;
+  const double units = target.units;
   const double peak = tile.unit == MatrixUnit::Fma ? 128 : 2048;
   const double a_rows = tile.boxes ? 1.0 * tile.a_rows() / tile.boxes->shared_taps : tile.m;
   const double step_bytes = (a_rows + tile.n) * tile.k * product.element_bytes;
@@ -38,11 +38,8 @@ double tile_cost(const MatrixProduct& product, const MatrixTile& tile) {
       std::max(1.0 * tile.m * tile.n * tile.k / peak / tile.speed, step_bytes / bytes_per_cycle);
   const double steps = tile.steps(product);
   const double finishing = 400 + tile.m * static_cast<double>(std::min<std::int64_t>(tile.n, product.n)) / 6;
-  const double by_registers = std::floor(65536.0 / tile.threads / (tile.sums_per_thread() + 64));
-  const double by_memory =
-      std::floor(static_cast<double>(std::max<std::size_t>(target.local_memory(), 96 << 10)) /
-                 static_cast<double>(tile.operand_bytes(product)));
-  const double resident = std::max(1.0, std::min(by_registers, by_memory));
+  const double resident = std::max(
+      1, target.resident_groups(tile.threads, tile.sums_per_thread() + 64, tile.operand_bytes(product)));
   const double turns = std::ceil(static_cast<double>(tile.groups(product)) / units);
   const double busy = turns * (steps * step + finishing * (resident > 1 ? 0.5 : 1));
   const double waiting =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/arithmetic.h"
 #include "compiler/contraction/candidates.h"
 #include "compiler/contraction/tile.h"
 
@@ -102,12 +103,26 @@ Task tiled_task(Builder& builder, const Product& product, const MatrixProduct& p
   return task;
 }
 
+// A tile that reads only rows near its own can compute them first, which saves their map a launch. Several
+// groups then write the same numbers to one place, which OpenCL does not allow but NVIDIA's GPUs do.
+void offer_mapping(const Product& product, const MatrixProduct& problem, const MatrixTile& tile, BufferId a,
+                   Task& task) {
+  constexpr int kMostRepeats = 2;
+  const std::optional<int> margin = problem.geometry.margin();
+  if (!problem.target.abilities.ptx || !margin || tile.boxes || tile.pools || product.folded_positions > 1 ||
+      tile.groups(problem) * (tile.m + 2 * *margin) > kMostRepeats * round_up(problem.m, tile.m))
+    return;
+  task.mappable = a;
+  task.instance.define("MARGIN", *margin);
+}
+
 }  // namespace
 
 ValueId tiled_product(Builder& builder, const Product& product, Pass pass, BufferId x, BufferId weights) {
   const MatrixProduct problem(builder.target(), product, pass);
   const MatrixTile tile = pick(builder, "", tile_candidates(problem));
   Task task = tiled_task(builder, product, problem, tile, x, weights);
+  offer_mapping(product, problem, tile, x, task);
   task.folded_positions = pass == Pass::InputGradient ? product.folded_positions : 1;
   if (task.folded_positions == 1) {
     task.sum_parts = static_cast<int>(tile.m_tiles(problem)) * problem.geometry.phases();

@@ -28,6 +28,11 @@ bool is_only_pooled(const StepLowering& lowering, TensorId id) {
          lowering.op(id).shape.sizes == std::vector{2 * pool->shape.sizes[0], 2 * pool->shape.sizes[1]};
 }
 
+// Whether the weight gradient may wait for the step's end, and keep its tensors in memory until then.
+bool can_wait(const Target& target, const Product& product) {
+  return target.on_cpu() ? product.output.positions() == 1 : product.tiled && !is_heavy(target, product);
+}
+
 Product product_of(StepLowering& lowering, TensorId id, const Contraction& contraction) {
   const Op& op = lowering.op(id);
   const Value x = lowering.builder().value(lowering.value(op.inputs.front()));
@@ -39,10 +44,8 @@ Product product_of(StepLowering& lowering, TensorId id, const Contraction& contr
   const PlanRequest& request = lowering.request();
   product.input_zeroes = zero_share(request.graph, op.inputs.front(), request.training);
   product.gradient_zeroes = gradient_zero_share(request.graph, id);
-  // The task then waits for the step's end, and only a dense layer's tensors are small enough to keep so
-  // long.
-  const bool waits = op.shape.positions() == 1 && lowering.builder().target().on_cpu() && !book;
-  if (waits && contraction.table.empty() && can_merge_update(lowering.parameters(), contraction.weight)) {
+  if (!book && contraction.table.empty() && can_wait(lowering.builder().target(), product) &&
+      can_merge_update(lowering.parameters(), contraction.weight)) {
     product.merge_update = [&lowering, weight = contraction.weight](Task task) {
       lowering.parameters().merge_update(weight, std::move(task));
     };
@@ -103,7 +106,7 @@ class Passes {
       if (fused || is_heavy(target, product_)) {
         weight_gradient(gradient);
       } else {
-        lowering_.defer([this, gradient] { weight_gradient(gradient); });
+        lowering_.defer({builder_.label(), product_, [this, gradient] { weight_gradient(gradient); }});
       }
     }
     if (!input_first) input_gradient(gradient);

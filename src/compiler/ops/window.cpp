@@ -79,6 +79,7 @@ ValueId scatter_gradient(Builder& builder, const Geometry& geometry, const Shape
   // A map over the window's outputs calls the instance.
   Task task = map_task(builder.target(), output, "");
   task.heavy = is_heavy_pass(builder.target(), input);
+  task.is_map = false;
   task.instance = instance.append(task.instance);
   return builder.add_producer(std::move(task), input, 1);
 }

@@ -130,6 +130,8 @@ bool can_merge_update(const Parameters& parameters, ParameterId id) {
 
 void add_update(Builder& builder, Parameters& parameters, BufferId losses) {
   const std::vector<Group> groups = group_by_rule(parameters);
+  // On a GPU these share the other gradients' launches, and on a CPU the update's.
+  if (!builder.target().on_cpu()) add_merged_updates(builder, parameters);
   fold_long_sums(builder, parameters);
   const BufferId total_losses = losses == kNone ? kNone : sum_losses(builder, losses);
   if (total_losses != kNone) parameters.keep_as_state("losses", total_losses);
@@ -137,7 +139,7 @@ void add_update(Builder& builder, Parameters& parameters, BufferId losses) {
   const BufferId gradient_squares = clips ? sum_gradient_squares(builder, parameters) : kNone;
 
   builder.begin_stage();
-  add_merged_updates(builder, parameters);
+  if (builder.target().on_cpu()) add_merged_updates(builder, parameters);
   std::vector<ParameterId> matrices;
   for (const Group& group : groups) {
     if (group.rule.kind == Kind::Muon) {
