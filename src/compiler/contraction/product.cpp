@@ -14,6 +14,7 @@ using Schedule = CompileOptions::Schedule;
 constexpr int kFewUsesOfAWeight = 16;
 constexpr int kManyUsesOfAWeight = 128;
 constexpr std::int64_t kFewWeights = std::int64_t{64} * 1024;
+constexpr std::int64_t kFewCpuWeights = std::int64_t{16} * 1024;
 constexpr std::int64_t kCachedWeights = std::int64_t{1024} * 1024;
 // Among tiled layers, one of this many multiplications per compute unit is not worth its own launches.
 constexpr double kTinyProduct = 16 * 1024;
@@ -39,7 +40,7 @@ bool suits_fusing(const Target& target, const Product& product) {
     return product.work() * std::max(1.0, 1.0 * target.blocks / target.device.compute_units) <= kTinyProduct;
   }
   const std::int64_t uses = product.output.positions() * target.lanes;
-  if (product.layout.size() <= kFewWeights || uses >= kManyUsesOfAWeight) return true;
+  if (product.layout.size() <= (target.on_cpu() ? kFewCpuWeights : kFewWeights) || uses >= kManyUsesOfAWeight) return true;
   return uses >= kFewUsesOfAWeight && product.layout.size() <= kCachedWeights;
 }
 

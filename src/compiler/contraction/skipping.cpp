@@ -14,6 +14,7 @@ namespace {
 // A panel must stay in a first cache of 32 KiB, and a run's bits fill one integer.
 constexpr int kPanelBytes = 24 << 10;
 constexpr int kLongestRun = 64;
+constexpr int kWide = 64;
 // The share of the peak that register tiles reach.
 constexpr double kDirectSpeed = 0.88;
 
@@ -111,7 +112,9 @@ std::optional<SkippingTile> choose_tile(Builder& builder, const Product& product
   const bool pointwise = product.geometry.taps() == 1 && !product.geometry.is_padded() &&
                          product.input.positions() == product.folded_positions * product.output.positions();
   const bool weights = pass.pass == Pass::WeightGradient;
-  const bool fused = weights ? fuses_weight_gradient(target, product) : product.fused;
+  // Skipping takes the whole batch at once. Only a wide weight gradient repays leaving its block's kernel.
+  const bool is_wide = std::min<std::int64_t>(pass.m, pass.n) >= kWide;
+  const bool fused = weights ? fuses_weight_gradient(target, product) && !is_wide : product.fused;
   if (target.lanes == 1 || fused || product.groups > 1 || !pointwise || pass.zero_share == 0)
     return std::nullopt;
   const SkippingTile tile =
