@@ -1,5 +1,5 @@
-// One pass of a pointwise contraction as C[M][N] = sum over K of A * B, which skips the zeroes of A. It is
-// for CPUs with samples in the lanes. A comes from skipping_marks.cl.
+// A pass of a contraction as C[M][N] = sum over K of A * B, which skips the zeroes of A. It is for CPUs with
+// samples in the lanes. A comes from skipping_marks.cl. Only a weight gradient may have several taps.
 //
 // A row of C is TILE_VECS sums in registers, and each number of A that is not zero adds a row of B to them.
 // That reads a vec for every multiplication, so B is copied RUN rows at a time into the first cache. An item
@@ -12,34 +12,46 @@
 // Sums wait in local memory for the next run, if there is one, and else only for their neighbours.
 #define KEPT_SQUARES (PART_RUNS > 1 ? ITEM_SQUARES : 1)
 
-// B is a tensor, whose vecs hold samples, or the weights, whose vecs hold filters. It is TURNED if that is K.
-#if WEIGHT_GRADIENT
-#define B_ELEMENT(sample, c) READ(B, (ptrdiff_t)(sample)*N + (ptrdiff_t)(c)*WIDTH)
-#else
-#define B_ELEMENT(filter, c) READ(B, FN(weight_index)(filter, 0, 0) + (ptrdiff_t)(c)*FILTER_BLOCK)
-#endif
-
-// A vec of columns from each of WIDTH rows of B. What lies outside is zero.
+// A vec of columns from each of WIDTH rows of B. What lies outside is zero. B is TURNED where its vecs, of
+// samples or of filters, run along K.
 INLINE void FN(read_square)(Context k, int n, int depth, vec* square) {
 #pragma unroll
   for (int i = 0; i < WIDTH; ++i) {
-    const bool exists = TURNED ? N % WIDTH == 0 || n + i < N : K % WIDTH == 0 || depth + i < K;
-    square[i] = !exists ? (vec)0 : TURNED ? B_ELEMENT(depth, n + i) : B_ELEMENT(n, depth + i);
+    bool exists = TURNED ? N % WIDTH == 0 || n + i < N : K % WIDTH == 0 || depth + i < K;
+#if WEIGHT_GRADIENT && POINTWISE
+    const size_t index = (size_t)depth * N + (size_t)(n + i) * WIDTH;
+#elif WEIGHT_GRADIENT
+    const uint number = (uint)(n + i) / DEPTH;
+    const Place place = FN(place)((uint)depth / WIDTH);
+    const Tap tap = FN(tap)(FN(phase)(0), number / SIZE(LAST), number % SIZE(LAST));
+    exists &= FN(inside)(place, tap, AXES);
+    const int index = (FN(source)(place, tap) * DEPTH + (uint)(n + i) % DEPTH) * WIDTH;
+#else
+    const size_t index =
+        FN(weight_index)(TURNED ? depth : n, 0, 0) + (size_t)((TURNED ? n : depth) + i) * FILTER_BLOCK;
+#endif
+    square[i] = exists ? READ(B, index) : (vec)0;
   }
   if (TURNED) transpose(square);
 }
 
+INLINE void FN(copy_square)(Context k, int first_vec, int first_k, int j, int depth, local vec* panel) {
+  if (K % RUN != 0 && first_k + depth >= K) return;
+  vec square[WIDTH];
+  FN(read_square)(k, (first_vec + j) * WIDTH, first_k + depth, square);
+#pragma unroll
+  for (int i = 0; i < WIDTH; ++i) panel[(depth + i) * TILE_VECS + j] = square[i];
+}
+
+// In the order of B's memory, or where there are taps, so that each column finds its own once.
+#define ROW_BY_ROW (TURNED && TAPS == 1)
 INLINE void FN(copy_panel)(Context k, int first_vec, int first_k, local vec* panel) {
 #pragma unroll 1
-  for (int n = 0; n < TILE_VECS * (RUN / WIDTH); ++n) {
-    // In the order of B's memory.
-    const int j = TURNED ? n % TILE_VECS : n / (RUN / WIDTH);
-    const int depth = (TURNED ? n / TILE_VECS : n % (RUN / WIDTH)) * WIDTH;
-    if (K % RUN != 0 && first_k + depth >= K) continue;
-    vec square[WIDTH];
-    FN(read_square)(k, (first_vec + j) * WIDTH, first_k + depth, square);
-#pragma unroll
-    for (int i = 0; i < WIDTH; ++i) panel[(depth + i) * TILE_VECS + j] = square[i];
+  for (int outer = 0; outer < (ROW_BY_ROW ? RUN / WIDTH : TILE_VECS); ++outer) {
+#pragma unroll 1
+    for (int inner = 0; inner < (ROW_BY_ROW ? TILE_VECS : RUN / WIDTH); ++inner)
+      FN(copy_square)
+      (k, first_vec, first_k, ROW_BY_ROW ? inner : outer, (ROW_BY_ROW ? outer : inner) * WIDTH, panel);
   }
 }
 
@@ -82,10 +94,11 @@ INLINE void FN(finish)(Context k, local const vec* sums, int m, int n, int part)
   for (int i = 0; i < WIDTH; ++i) square[i] = sums[i * TILE_VECS];
 #if WEIGHT_GRADIENT
   if (!FILTERS_ARE_N) transpose(square);
+  // The channels of all taps lie one after another.
   const int filter = FILTERS_ARE_N ? n : m, channel = FILTERS_ARE_N ? m : n;
 #pragma unroll
   for (int i = 0; i < WIDTH; ++i) {
-    if (PADDED_CHANNELS % WIDTH != 0 && channel + i >= PADDED_CHANNELS) break;
+    if (TAPS * DEPTH % WIDTH != 0 && channel + i >= TAPS * DEPTH) break;
     FN(take_gradient)(k, part, FN(weight_index)(filter, channel, 0) + i * FILTER_BLOCK, square[i]);
   }
 #else

@@ -195,6 +195,31 @@ TEST(Input, GathersSamplesThatStayInPlaceInWholeVecs) {
   }
 }
 
+TEST(Activations, KeepTheirPrecisionFromTinyInputsToHugeOnes) {
+  Device device;
+  for (const std::string name : {"tanh", "sigmoid", "silu"}) {
+    const std::string config =
+        R"({"input": [401], "batch_size": 2, "layers": [{"type": "activation", "activation": ")" + name +
+        "\"}]}";
+    Problem problem = small_problem(config.c_str());
+    problem.settings.preprocessing = {};
+    auto& values = std::get<std::vector<double>>(problem.samples.values);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] =
+          static_cast<float>((i % 2 == 0 ? 1 : -1) * std::pow(1.07, static_cast<double>(i % 601) - 400));
+    const std::vector<double> expected = run_reference(problem).outputs;
+    values.back() = NAN;
+    const std::vector<double> actual =
+        infer(device, problem.graph, problem.settings, problem.weights, problem.samples);
+    EXPECT_TRUE(std::isnan(actual.back())) << name;
+    for (std::size_t i = 0; i + 1 < values.size(); ++i) {
+      // Rounding the exponent costs more the larger it is.
+      const double error = 2e-7 * (4 + std::min(std::abs(values[i]), 100.0)) * std::abs(expected[i]);
+      ASSERT_NEAR(actual[i], expected[i], error + 1e-30) << name << " of " << values[i];
+    }
+  }
+}
+
 TEST(Boxes, TakeASignalWithOneAxis) {
   const Problem problem = make_problem({.name = "signal", .config = R"({"input": [40, 37], "batch_size": 9,
       "optimizer": {"type": "sgd", "learning_rate": 0.05},

@@ -14,9 +14,11 @@ namespace {
 // Zeroes in the input, the gradient and both; several runs and tiles, none of them whole. One block of
 // samples keeps the layers from being fused.
 constexpr const char* kOneBlock = R"({
-  "input": [3, 5, 8], "batch_size": 3,
+  "input": [3, 21, 13], "batch_size": 3,
   "optimizer": {"type": "adamw", "learning_rate": 0.01, "weight_decay": 0.1, "eps": 1e-3},
   "layers": [
+    {"type": "conv", "filters": 11, "size": [3, 5], "stride": [2, 1], "padding": [1, 3], "dilation": [1, 2]},
+    {"type": "max_pool", "size": 2},
     {"type": "conv", "filters": 131, "size": 1, "activation": "relu"},
     {"type": "conv", "filters": 7, "size": 1},
     {"type": "dropout", "rate": 0.6},
@@ -55,7 +57,7 @@ TEST(Skipping, MatchesTheReferenceInEveryPass) {
   if (device.traits().compute_units == 1) GTEST_SKIP() << "one core fuses every small layer";
   const Problem problem = make_problem({.name = "one block", .config = kOneBlock, .last_batch = 2},
                                        device.traits().has_fp64 ? Precision::Fp64 : Precision::Fp32);
-  EXPECT_EQ(skipping_passes(training_plan(device, problem, preferring("skipping"))), 9);
+  EXPECT_EQ(skipping_passes(training_plan(device, problem, preferring("skipping"))), 11);
   EXPECT_TRUE(agrees(problem, run_engine(device, problem, preferring("skipping")), run_reference(problem)));
 }
 

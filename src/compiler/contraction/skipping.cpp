@@ -14,7 +14,7 @@ namespace {
 // A panel must stay in a first cache of 32 KiB, and a run's bits fill one integer.
 constexpr int kPanelBytes = 24 << 10;
 constexpr int kLongestRun = 64;
-constexpr int kWide = 64;
+constexpr int kManyWeights = 4096;
 // The share of the peak that register tiles reach.
 constexpr double kDirectSpeed = 0.88;
 
@@ -32,6 +32,10 @@ bool keeps_zeroes(const Graph& graph, const Op& op) {
   return std::holds_alternative<Dropout>(op.kind) || zeroed_by(graph, op, false) > 0;
 }
 
+bool is_pointwise(const Product& product) {
+  return product.geometry.taps() == 1 && product.geometry.margin() == 0;
+}
+
 // One pass, in the template's terms.
 struct SkippingPass {
   Pass pass;
@@ -39,6 +43,7 @@ struct SkippingPass {
   int n = 0;
   std::int64_t k = 0;
   double zero_share = 0;  // of A
+  bool pointwise = true;
 };
 
 struct SkippingTile {
@@ -73,7 +78,7 @@ double cost_of(const Target& target, const SkippingPass& pass, const SkippingTil
   const auto runs = static_cast<double>(part_runs(pass, tile));
   const double depth = static_cast<double>(pass.k) / tile.parts;
   const double rows = 1.0 * tile.squares * target.width;
-  const double copying = depth * (tile.vecs * 4 + tile.squares);
+  const double copying = depth * (tile.vecs * (pass.pointwise ? 4 : 6) + tile.squares);
   const double adding = depth * (1 - pass.zero_share) * std::max(4.5, (tile.vecs + 1) / 2.0);
   const double item = copying + rows * (adding + runs * (6 + tile.vecs) + 2.0 * tile.vecs * tile.parts);
   const int units = target.device.compute_units;
@@ -109,13 +114,12 @@ std::vector<SkippingTile> skipping_tiles(const Target& target, const SkippingPas
 // The pass's tile, if it gains from skipping.
 std::optional<SkippingTile> choose_tile(Builder& builder, const Product& product, const SkippingPass& pass) {
   const Target& target = builder.target();
-  const bool pointwise = product.geometry.taps() == 1 && !product.geometry.is_padded() &&
-                         product.input.positions() == product.folded_positions * product.output.positions();
   const bool weights = pass.pass == Pass::WeightGradient;
-  // Skipping takes the whole batch at once. Only a wide weight gradient repays leaving its block's kernel.
-  const bool is_wide = std::min<std::int64_t>(pass.m, pass.n) >= kWide;
-  const bool fused = weights ? fuses_weight_gradient(target, product) && !is_wide : product.fused;
-  if (target.lanes == 1 || fused || product.groups > 1 || !pointwise || pass.zero_share == 0)
+  // Skipping takes the whole batch at once. Only a large weight gradient repays leaving its block's kernel.
+  const bool is_large = pass.m * pass.n >= kManyWeights;
+  const bool fused = weights ? fuses_weight_gradient(target, product) && !is_large : product.fused;
+  if (target.lanes == 1 || fused || product.groups > 1 || !(pass.pointwise || weights) ||
+      pass.zero_share == 0)
     return std::nullopt;
   const SkippingTile tile =
       pick(builder, weights ? "weights zeroes" : "zeroes", skipping_tiles(target, pass));
@@ -148,16 +152,17 @@ Task skipping_task(Builder& builder, const Product& product, const SkippingPass&
       .define("POSITIONS", product.output.positions());
   builder.add(std::move(marking));
 
-  Task task{.instance = {.files = {"weights.cl", "skipping.cl"}},
+  Task task{.instance = product_instance(product, Pass::Forward),
             .count = item_count(target, pass, tile),
             .scratch = scratch_bytes(target, pass, tile),
             .heavy = is_heavy(target, product)};
-  define_layout(task.instance, product.layout);
+  task.instance.files.emplace_back("skipping.cl");
   task.instance.append(both)
       .reads("FACTORS", factors)
       .reads("MARKS", marks)
       .reads("B", b)
-      .define("TAPS", 1)
+      .define("POINTWISE", pass.pointwise)
+      .define("DEPTH", product.depth)
       .define("TURNED", pass.pass != Pass::Forward)
       .define("N", pass.n)
       .define("K", pass.k)
@@ -179,7 +184,12 @@ double zero_share(const Graph& graph, TensorId id, bool training) {
 double gradient_zero_share(const Graph& graph, TensorId id) {
   double kept = 1;
   while (has_one_reader(graph, id)) {
+    const auto inputs = static_cast<double>(graph.ops[id].shape.positions());
     id = first_reader(graph, id);
+    // Only a maximum's winners get a gradient.
+    if (const auto* window = std::get_if<Window>(&graph.ops[id].kind);
+        window != nullptr && window->kind == Window::Kind::Max)
+      return 1 - kept * std::min(1.0, static_cast<double>(graph.ops[id].shape.positions()) / inputs);
     if (!keeps_zeroes(graph, graph.ops[id])) break;
     kept *= 1 - zeroed_by(graph, graph.ops[id], true);
   }
@@ -193,7 +203,8 @@ std::optional<ValueId> skipping_product(Builder& builder, const Product& product
                          .m = builder.rows(product.output, false) * builder.target().lanes,
                          .n = forward ? product.output.channels : product.depth,
                          .k = forward ? product.depth : product.output.channels,
-                         .zero_share = forward ? product.input_zeroes : product.gradient_zeroes};
+                         .zero_share = forward ? product.input_zeroes : product.gradient_zeroes,
+                         .pointwise = is_pointwise(product)};
   const std::optional<SkippingTile> tile = choose_tile(builder, product, own);
   if (!tile) return std::nullopt;
   Task task = skipping_task(builder, product, own, *tile, x, weights);
@@ -204,13 +215,14 @@ std::optional<ValueId> skipping_product(Builder& builder, const Product& product
 std::optional<Parts> skipping_weight_gradient(Builder& builder, const Product& product, BufferId x,
                                               ValueId gradient, const PartsSink& sink) {
   // A is the operand with more zeroes, or else the one that leaves B the longer rows.
-  const bool of_input = std::pair(product.input_zeroes, product.output.channels) >
-                        std::pair(product.gradient_zeroes, product.depth);
+  const bool of_input = is_pointwise(product) && std::pair(product.input_zeroes, product.output.channels) >
+                                                     std::pair(product.gradient_zeroes, product.depth);
   const SkippingPass own{.pass = Pass::WeightGradient,
                          .m = of_input ? product.depth : product.output.channels,
-                         .n = of_input ? product.output.channels : product.depth,
+                         .n = of_input ? product.output.channels : product.depth * product.geometry.taps(),
                          .k = builder.rows(product.output, false) * builder.target().lanes,
-                         .zero_share = of_input ? product.input_zeroes : product.gradient_zeroes};
+                         .zero_share = of_input ? product.input_zeroes : product.gradient_zeroes,
+                         .pointwise = is_pointwise(product)};
   const std::optional<SkippingTile> tile = choose_tile(builder, product, own);
   if (!tile) return std::nullopt;
   const BufferId dy = builder.stored(gradient);
