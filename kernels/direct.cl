@@ -262,13 +262,18 @@ INLINE void FN(run_tile)(Context k, uint item, vec* totals) {
 }
 
 #ifdef ITEMS
-// A group takes ROW_THREADS rows of tiles, each across all columns, and so can sum what it stores.
+// In each of its TURNS a group takes ROW_THREADS rows of tiles, each across all columns, and so can sum what
+// it stores.
 INLINE void FN(run)(Context k, uint group) {
-  const uint thread = get_local_id(0), item = group * (ROW_THREADS * COLUMN_THREADS) + thread;
+  const uint thread = get_local_id(0);
   vec totals[MAX(SUMS, 1)];
 #pragma unroll
   for (int s = 0; s < SUMS; ++s) totals[s] = 0;
-  if (thread < ROW_THREADS * COLUMN_THREADS && item < ITEMS) FN(run_tile)(k, item, totals);
+#pragma unroll 1
+  for (int turn = 0; turn < TURNS; ++turn) {
+    const uint item = (group * TURNS + turn) * (ROW_THREADS * COLUMN_THREADS) + thread;
+    if (thread < ROW_THREADS * COLUMN_THREADS && item < ITEMS) FN(run_tile)(k, item, totals);
+  }
   FN(publish)(k, totals, group, 0, COLUMN_THREADS * WIDTH);
 }
 #else

@@ -15,8 +15,6 @@ namespace {
 
 // Keeps long chains of element-wise layers from being recomputed by every reader.
 constexpr int kLongestFormula = 12;
-// More would take the registers of the task that they are attached to.
-constexpr std::size_t kMostAttachedSums = 2;
 
 }  // namespace
 
@@ -243,20 +241,14 @@ BufferId Builder::stored(ValueId id, Format format) {
 }
 
 // kernels/sums.cl has room for two sets.
-bool Builder::takes_sums(const Task& task) const {
-  const std::size_t sums = task.sums.size() + kMostAttachedSums;
-  const bool takes_more = task.sum_sets == 1 && sums <= 2 * kMostAttachedSums &&
-                          task.scratch_per_sum * sums < target().local_memory();
-  return task.sum_parts > 0 && (task.sum_sets == 0 || takes_more);
+bool Builder::takes_sums(const Task& task, std::size_t count) const {
+  const bool fits = task.scratch_per_sum * (task.sums.size() + count) < target().local_memory();
+  return task.sum_parts > 0 && (task.sum_sets == 0 || (task.sum_sets == 1 && fits));
 }
 
 Parts Builder::sum_rows(const std::vector<ValueId>& values, const PartsSink& sink) {
   TaskId host = ingredients(values).host();
-  if (values.size() > kMostAttachedSums) {
-    host = add(summing_task(target(), value(values.front()).shape, values.size()));
-  } else if (host == kNone || !takes_sums(list_.tasks[host])) {
-    host = add_map(values.front(), "sums");
-  }
+  if (host == kNone || !takes_sums(list_.tasks[host], values.size())) host = add_map(values.front(), "sums");
   const Parts parts = sink(list_.tasks[host].sum_parts, list_.tasks[host].fused);
   Task& task = list_.tasks[host];
   const std::string name = task.sum_sets++ == 0 ? "TOTALS" : "MORE_TOTALS";
@@ -305,7 +297,7 @@ TaskList Builder::finish() {
       task.written_buffers.push_back(value(output).buffer);
     }
   }
-  absorb_maps(list_);
+  if (!options_.separate) absorb_maps(list_);
   return std::move(list_);
 }
 

@@ -3,6 +3,7 @@
 // Collects tasks, and fuses element-wise work into the loads and stores of its neighbours.
 
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -50,7 +51,7 @@ class Builder {
   // Names the tasks that follow.
   void set_label(std::string label) { label_ = std::move(label); }
   [[nodiscard]] const std::string& label() const { return label_; }
-  [[nodiscard]] const std::string& preferred_text() const { return options_.preferred; }
+  [[nodiscard]] const CompileOptions& options() const { return options_; }
   // Which of the candidates, given best first by the cost rule, to use for the task whose own label is
   // `what`.
   std::size_t choose(const std::string& what, std::vector<std::string> candidates);
@@ -103,7 +104,7 @@ class Builder {
   void collect(ValueId id, bool in_place, Ingredients& found) const;
   [[nodiscard]] Ingredients ingredients(const std::vector<ValueId>& values) const;
   TaskId add_map(ValueId over, std::string label);
-  [[nodiscard]] bool takes_sums(const Task& task) const;
+  [[nodiscard]] bool takes_sums(const Task& task, std::size_t count) const;
   void attach(ValueId id, TaskId task);
   void note_writes(const Instance& instance, TaskId task);
   void allocate(ValueId id, Format format);

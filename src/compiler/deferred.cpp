@@ -10,10 +10,10 @@
 namespace clcnn {
 namespace {
 
-// Fewer do better beside the input gradients, which read the same tensors.
+// Fewer or shorter ones do better beside the input gradients, which read the same tensors and leave units
+// idle.
 constexpr std::size_t kFewestGathered = 8;
-// A launch has this many for each unit, so that its groups end at about the same time.
-constexpr double kThreadsPerUnit = 512;
+constexpr double kShortestGathering = 40000;  // cycles
 
 double tensor_bytes(const Target& target, const Shape& shape) {
   return static_cast<double>(shape.elements()) * target.blocks * sizeof(std::uint16_t);
@@ -30,9 +30,13 @@ double duration(const Target& target, const Product& product) {
 // memory to the end.
 bool gathers(const Target& target, const std::vector<Deferred>& gradients) {
   double bytes = 0;
-  for (const Deferred& gradient : gradients) bytes += tensor_bytes(target, gradient.product.output);
+  double cycles = 0;
+  for (const Deferred& gradient : gradients) {
+    bytes += tensor_bytes(target, gradient.product.output);
+    cycles += duration(target, gradient.product) / target.units;
+  }
   return target.precision == Precision::Bf16 && gradients.size() >= kFewestGathered &&
-         bytes <= static_cast<double>(target.device.global_memory) / 16;
+         cycles >= kShortestGathering && bytes <= static_cast<double>(target.device.global_memory) / 16;
 }
 
 }  // namespace
@@ -41,7 +45,7 @@ bool gathers(const Target& target, const std::vector<Deferred>& gradients) {
 // side in one launch, each needs only its share of the device.
 void add_deferred(Builder& builder, const std::vector<Deferred>& gradients) {
   const Target target = builder.target();
-  if (!gathers(target, gradients)) {
+  if (!builder.options().always_gather && !gathers(target, gradients)) {
     for (const Deferred& gradient : gradients) {
       builder.set_label(gradient.label);
       gradient.add_tasks();
@@ -54,7 +58,8 @@ void add_deferred(Builder& builder, const std::vector<Deferred>& gradients) {
     launches[shared_group_size(target, gradient.product)] += duration(target, gradient.product);
   for (const Deferred& gradient : gradients | std::views::reverse) {
     const int threads = shared_group_size(target, gradient.product);
-    const double share = kThreadsPerUnit / threads * duration(target, gradient.product) / launches[threads];
+    const double share =
+        1.0 * Target::kSharedThreads / threads * duration(target, gradient.product) / launches[threads];
     builder.set_label(gradient.label);
     builder.set_share(share < 1 ? static_cast<int>(std::ceil(share * target.units)) : target.units,
                       share < 1 ? threads : 0);

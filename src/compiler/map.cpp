@@ -84,11 +84,4 @@ Task map_task(const Target& target, const Shape& shape, std::string label, Buffe
   return task;
 }
 
-Task summing_task(const Target& target, const Shape& shape, std::size_t sums) {
-  Task task = spread_map(target, shape, {.threads = target.group_size, .groups_per_unit = 2}, kNone);
-  task.label = "sums";
-  task.registers += 2 * static_cast<int>(sums) * target.width;
-  return task;
-}
-
 }  // namespace clcnn

@@ -10,7 +10,4 @@ Task map_task(const Target& target, const Shape& shape, std::string label, Buffe
 // Whether a pass over a tensor takes much longer than a launch.
 bool is_heavy_pass(const Target& target, const Shape& shape);
 
-// A map for many sums. Each group takes more rows, since adding up its threads' sums costs more.
-Task summing_task(const Target& target, const Shape& shape, std::size_t sums);
-
 }  // namespace clcnn

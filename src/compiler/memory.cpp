@@ -63,7 +63,7 @@ void assign_local_memory(const TaskList& list, const Spans& in_kernels, KernelTa
     for (const TaskId id : kernel.phases[phase]) {
       for (const BufferId buffer : list.tasks[id].addressed_buffers) arguments.insert(list.root(buffer));
       if (list.tasks[id].scratch == 0) continue;
-      // A group runs only one of the tasks that share a launch.
+      // A group runs the tasks that share a launch one at a time, if it runs more than one.
       time = kernel.fused ? phase : time + 1;
       kernel.scratch_offsets[id] = memory.reserve(list.tasks[id].scratch, {time, time}, SIZE_MAX).value_or(0);
     }

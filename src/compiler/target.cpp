@@ -14,6 +14,7 @@ using Schedule = CompileOptions::Schedule;
 // Beyond these, a GPU does better to share each tile of weights among many samples.
 constexpr double kMostFusedProducts = 3e6;
 constexpr double kMostUnroundedProducts = 3e6;  // for each compute unit, where bf16 is allowed
+constexpr int kMostUnroundedSamples = 4;        // likewise
 constexpr int kFewestFusedSamples = 16;
 // The ends of large networks are still worth fusing where they are this small.
 constexpr std::int64_t kSmallTensor = 1024;
@@ -45,8 +46,9 @@ Schedule fastest_schedule(const Graph& graph, const StepSettings& settings, cons
     return filled_share(batch, cpu_width) >= channel_speed ? Schedule::BatchLanes : Schedule::ChannelLanes;
   }
   const double work = products(graph, 1);
-  const bool repays_matrix_units =
-      settings.precision == Precision::Bf16 && work * batch > kMostUnroundedProducts * device.compute_units;
+  const bool repays_matrix_units = settings.precision == Precision::Bf16 &&
+                                   (work * batch > kMostUnroundedProducts * device.compute_units ||
+                                    batch > kMostUnroundedSamples * device.compute_units);
   const bool small = work <= kMostFusedProducts && batch >= kFewestFusedSamples && !repays_matrix_units;
   return small ? Schedule::Fused : Schedule::Tiled;
 }

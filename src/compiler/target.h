@@ -12,6 +12,9 @@ namespace clcnn {
 
 // The choices that hold for a whole plan.
 struct Target {
+  // A launch that tasks share has this many threads at once on each of a GPU's units.
+  static constexpr int kSharedThreads = 512;
+
   DeviceTraits device;
   Abilities abilities;
   Precision precision = Precision::Fp32;

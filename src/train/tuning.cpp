@@ -24,21 +24,28 @@ constexpr int kMostRounds = 8;
 constexpr double kSecondsPerRound = 0.2;
 // A candidate must beat the rule's choice by more than the clock's noise.
 constexpr double kWorthwhile = 0.97;
+// How the names of two kinds of decision end. The third kind is tiles.
 constexpr std::string_view kAlgorithm = " algorithm";
+constexpr std::string_view kZeroes = " zeroes";
 
 struct Trial {
   Weights weights;                // after one step
   std::vector<KernelTime> times;  // of one step
 };
 
-// The time of the launches that a decision affects: its task's, or for an algorithm all its layer's.
+std::string_view kind_of(std::string_view decision) {
+  return decision.ends_with(kAlgorithm) ? kAlgorithm : decision.ends_with(kZeroes) ? kZeroes : "";
+}
+
+// The time of the launches that a decision affects: its pass's, or for an algorithm all its layer's.
 double seconds_for(const Trial& trial, std::string_view decision) {
-  const bool whole_layer = decision.ends_with(kAlgorithm);
-  const std::string_view layer = decision.substr(0, decision.size() - kAlgorithm.size() + 1);
+  const std::string_view kind = kind_of(decision);
+  const std::string subject(decision.substr(0, decision.size() - kind.size()));
   double total = 0;
   for (const KernelTime& time : trial.times) {
-    if (decision.empty() || (whole_layer ? (time.label + " ").starts_with(layer) : time.label == decision))
-      total += time.seconds;
+    const bool affected = kind == kAlgorithm ? (time.label + " ").starts_with(subject + " ")
+                                             : time.label == subject || time.label == subject + " marks";
+    if (decision.empty() || affected) total += time.seconds;
   }
   return total;
 }
@@ -58,8 +65,8 @@ class Tuner {
   Choices tune() {
     const Trial by_rule = run({}, false);
     expected_ = by_rule.weights;
-    // An algorithm decides which tasks there are, so it comes first.
-    const Choices best = improve(improve({}, true), false);
+    // Each kind decides which tasks there are for the next.
+    const Choices best = improve(improve(improve({}, kAlgorithm), kZeroes), "");
     const Trial chosen = run(best, false);
     const double before = seconds_for(by_rule, "");
     const double after = agrees(chosen) ? std::min(before, seconds_for(chosen, "")) : before;
@@ -111,11 +118,9 @@ class Tuner {
   }
 
   // Round r gives every decision of one kind its r-th candidate, with a launch for each task.
-  Choices improve(Choices best, bool algorithms) {
+  Choices improve(Choices best, std::string_view kind) {
     std::vector<Decision> decisions = plan(best).decisions;
-    std::erase_if(decisions, [&](const Decision& decision) {
-      return decision.name.ends_with(kAlgorithm) != algorithms;
-    });
+    std::erase_if(decisions, [&](const Decision& decision) { return kind_of(decision.name) != kind; });
     std::map<std::string, double> fastest;
     const Choices settled = best;
     for (int rank = 0; rank < kMostRounds; ++rank) {
@@ -123,7 +128,7 @@ class Tuner {
                     [&](const Decision& decision) { return std::ssize(decision.candidates) <= rank; });
       if (decisions.empty()) break;
       note_(fmt::format("tuning: candidate {} for {} {}", rank + 1, decisions.size(),
-                        algorithms ? "algorithms" : "tiles"));
+                        kind == kAlgorithm ? "algorithms" : "tiles"));
       Choices choices = settled;
       for (const Decision& decision : decisions) choices[decision.name] = rank;
       const std::optional<Trial> trial = attempt(choices);

@@ -10,8 +10,6 @@
 namespace clcnn {
 namespace {
 
-using Schedule = CompileOptions::Schedule;
-
 constexpr const char* kResidual = R"({
   "input": [3, 7, 9], "batch_size": 13,
   "optimizer": {"type": "sgd", "learning_rate": 0.05, "momentum": 0.5},
@@ -32,6 +30,10 @@ constexpr const char* kResidual = R"({
     {"type": "avg_pool", "size": "global"},
     {"type": "dense", "units": 5}]})";
 
+CompileOptions gathering() {
+  return {.schedule = CompileOptions::Schedule::Tiled, .always_gather = true};
+}
+
 Problem residual_problem(Precision precision) {
   return make_problem({.name = "residual", .config = kResidual, .last_batch = 6}, precision);
 }
@@ -50,21 +52,22 @@ TEST(Residual, SharesPassesAndLaunchesOnAGpu) {
                          .global_memory = std::size_t{1} << 32,
                          .max_allocation = std::size_t{1} << 30};
   const PlanRequest request{problem.graph, problem.settings, format_of(problem.samples), true};
-  const Plan portable = make_plan(request, gpu, {}, {.schedule = Schedule::Tiled});
+  const Plan portable = make_plan(request, gpu, {}, gathering());
   EXPECT_EQ(launches_with(portable, "main back sums") + launches_with(portable, "shortcut back sums"), 0);
   EXPECT_EQ(launches_with(portable, "4:conv back map") + launches_with(portable, "6:conv back map"), 1);
   EXPECT_EQ(launches_with(portable, "back weights"), 1);
-  const Plan nvidia = make_plan(request, gpu, {.ptx = true}, {.schedule = Schedule::Tiled, .separate = true});
-  EXPECT_EQ(launches_with(nvidia, "2:conv map, 2:conv"), 1);
+  const Plan nvidia = make_plan(request, gpu, {.ptx = true}, gathering());
+  EXPECT_NE(nvidia.source().find("#define RUNS_MAP"), std::string::npos);
+  EXPECT_EQ(portable.source().find("#define RUNS_MAP"), std::string::npos);
 }
 
 TEST(Residual, MatchesTheReference) {
   Device device;
   for (const Precision precision : {Precision::Fp32, Precision::Bf16}) {
     const Problem problem = residual_problem(precision);
-    const Outcome outcome = run_engine(device, problem, {.schedule = Schedule::Tiled});
+    const Outcome outcome = run_engine(device, problem, gathering());
     EXPECT_TRUE(agrees(problem, outcome, run_reference(problem)));
-    EXPECT_EQ(run_engine(device, problem, {.schedule = Schedule::Tiled}).weights, outcome.weights);
+    EXPECT_EQ(run_engine(device, problem, gathering()).weights, outcome.weights);
   }
 }
 

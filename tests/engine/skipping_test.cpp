@@ -73,6 +73,20 @@ TEST(Skipping, UpdatesAsItGoesUnlessTheGradientIsClipped) {
   }
 }
 
+// Tuning times a decision by the label of its launch.
+TEST(Skipping, LeavesEveryPassALaunchOfItsOwnNameWhenSeparate) {
+  const Device device;
+  const Problem problem = make_problem({.name = "blocks", .config = kManyBlocks}, Precision::Fp32);
+  CompileOptions options = preferring("skipping");
+  options.separate = true;
+  const Plan plan = training_plan(device, problem, options);
+  ASSERT_GT(skipping_passes(plan), 0);
+  for (const Decision& decision : plan.decisions) {
+    const std::string pass = decision.name.substr(0, decision.name.find(" zeroes"));
+    EXPECT_EQ(std::ranges::count(plan.launches, pass, &Launch::label), 1) << decision.name;
+  }
+}
+
 TEST(Skipping, KeepsTheOptimizersStateAsOtherPlansDo) {
   Device device;
   const Problem problem =

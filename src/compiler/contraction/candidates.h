@@ -11,15 +11,16 @@ namespace clcnn {
 // Picks among candidates that have a `cost` and a `describe()`: the cheapest, unless tuning found a better.
 template <typename Candidate>
 Candidate pick(Builder& builder, const std::string& what, std::vector<Candidate> candidates) {
-  constexpr std::size_t kMostWorthTrying = 16;
+  // Tuning times a task alone, which says nothing of one that is laid out for a share of the device.
+  const std::size_t most_worth_trying = builder.target().shared_group_size == 0 ? 16 : 1;
   std::ranges::stable_sort(candidates, {}, &Candidate::cost);
-  if (const std::string& text = builder.preferred_text(); !text.empty()) {
+  if (const std::string& text = builder.options().preferred; !text.empty()) {
     std::stable_partition(candidates.begin(), candidates.end(), [&](const Candidate& candidate) {
       return candidate.describe().find(text) != std::string::npos;
     });
   }
   std::vector<std::string> descriptions;
-  for (std::size_t i = 0; i < std::min(candidates.size(), kMostWorthTrying); ++i) {
+  for (std::size_t i = 0; i < std::min(candidates.size(), most_worth_trying); ++i) {
     descriptions.push_back(candidates[i].describe());
   }
   return candidates[builder.choose(what, std::move(descriptions))];

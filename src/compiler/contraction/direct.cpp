@@ -130,9 +130,9 @@ bool fits(const Problem& problem, const Tile& tile) {
   const int sums = tile.rows * tile.columns;
   const bool transposes = problem.shared && problem.swapped && target.lanes == 1;
   if (!target.on_cpu()) {
-    // A depthwise tile's rows share little, and leave fewer registers for its store hook.
-    return sums * target.width * target.real_bytes() <= 256 &&
-           tile.rows <= (problem.product.depthwise() ? 4 : 8) &&
+    // A depthwise tile's vecs share little, and only a single column can sum what it stores.
+    if (problem.product.depthwise()) return tile.columns == 1 && tile.rows <= 4;
+    return sums * target.width * target.real_bytes() <= 256 && tile.rows <= 8 &&
            tile.columns * target.width <= (transposes ? 12 : 20);
   }
   if (transposes) return tile.columns == 1 && sums + target.width + 2 <= target.vector_registers() + 4;
@@ -309,11 +309,15 @@ void offer_sums(const Target& target, int columns, Task& task) {
   const int row_threads = target.group_size / columns;
   if (row_threads == 0) return;
   task.instance.files.emplace_back("sums.cl");
+  // Each group leaves a part of the sums, so there are no more than fill the device.
+  constexpr int kGroupsPerUnit = 4;
+  const std::int64_t turns = ceil_div(task.count, row_threads * columns * target.units * kGroupsPerUnit);
   task.instance.define("ITEMS", task.count)
+      .define("TURNS", turns)
       .define("COLUMN_THREADS", columns)
       .define("ROW_THREADS", row_threads);
   task.threads = target.group_size;
-  task.count = ceil_div(task.count, row_threads * columns);
+  task.count = ceil_div(task.count, turns * row_threads * columns);
   task.sum_parts = static_cast<int>(task.count);
   task.scratch_per_sum = static_cast<std::size_t>(task.threads) * target.width * target.real_bytes();
 }

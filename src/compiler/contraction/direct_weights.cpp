@@ -205,37 +205,11 @@ BufferId transpose_lanes(Builder& builder, const WeightsProblem& problem, const 
   return transposed;
 }
 
-// A depthwise gradient has so few weights that a GPU is kept busy only by dealing the rows out finely, as a
-// map does, with a sum for each tap.
-bool sums_taps(const Target& target, const Product& product) {
-  constexpr int kMostSummedTaps = 9;
-  const int taps = product.geometry.taps();
-  const auto scratch =
-      static_cast<std::size_t>(taps) * target.group_size * target.width * target.real_bytes();
-  return !target.on_cpu() && product.depthwise() && !product.fused && !product.geometry.rule_book() &&
-         taps <= kMostSummedTaps && scratch < target.local_memory();
-}
-
-Parts sum_taps(Builder& builder, const Product& product, BufferId x, ValueId gradient,
-               const PartsSink& sink) {
-  std::vector<ValueId> products;
-  for (int tap = 0; tap < product.geometry.taps(); ++tap) {
-    Instance instance;
-    product.geometry.define(instance);
-    instance.files.emplace_back("tap.cl");
-    instance.reads("X", x).define("X_PITCH", product.x_pitch).define("TAP", tap);
-    products.push_back(
-        builder.formula("$0 * $1", {gradient, builder.gather(product.output, std::move(instance))}));
-  }
-  return builder.sum_rows(products, sink);
-}
-
 }  // namespace
 
 Parts direct_weight_gradient(Builder& builder, const Product& product, BufferId x, ValueId gradient,
                              const PartsSink& sink) {
   const Target& target = builder.target();
-  if (sums_taps(target, product)) return sum_taps(builder, product, x, gradient, sink);
   const bool fused = fuses_weight_gradient(target, product);
   const WeightsProblem problem{target, product, fused, builder.rows(product.output, fused)};
   const WeightsTile tile = pick(builder, "weights", candidates(problem));

@@ -14,7 +14,6 @@ using Schedule = CompileOptions::Schedule;
 constexpr int kFewUsesOfAWeight = 16;
 constexpr int kManyUsesOfAWeight = 128;
 constexpr std::int64_t kFewWeights = std::int64_t{64} * 1024;
-constexpr std::int64_t kFewCpuWeights = std::int64_t{16} * 1024;
 constexpr std::int64_t kCachedWeights = std::int64_t{1024} * 1024;
 // Among tiled layers, one of this many multiplications per compute unit is not worth its own launches.
 constexpr double kTinyProduct = 16 * 1024;
@@ -40,8 +39,11 @@ bool suits_fusing(const Target& target, const Product& product) {
     return product.work() * std::max(1.0, 1.0 * target.blocks / target.device.compute_units) <= kTinyProduct;
   }
   const std::int64_t uses = product.output.positions() * target.lanes;
-  if (product.layout.size() <= (target.on_cpu() ? kFewCpuWeights : kFewWeights) || uses >= kManyUsesOfAWeight) return true;
-  return uses >= kFewUsesOfAWeight && product.layout.size() <= kCachedWeights;
+  const std::int64_t weights = product.layout.size();
+  const std::int64_t few = target.on_cpu() && uses < kFewUsesOfAWeight ? kFewWeights / 4 : kFewWeights;
+  if (weights <= few || uses >= kManyUsesOfAWeight) return true;
+  // A CPU's register tile needs several rows.
+  return uses >= kFewUsesOfAWeight && product.output.positions() > 1 && weights <= kCachedWeights;
 }
 
 void choose_schedule(const Target& target, Product& product, Contraction::Algorithm algorithm) {

@@ -141,7 +141,7 @@ Task skipping_task(Builder& builder, const Product& product, const SkippingPass&
   const std::int64_t channels = weights ? pass.m : pass.k;
   const bool fused = target.fuses(product.output);
   Task marking{.instance = {.files = {"skipping_marks.cl"}},
-               .label = "marks",
+               .label = weights ? "weights marks" : "marks",
                .fused = fused,
                .count = builder.rows(product.output, fused) * ceil_div(channels, target.width)};
   marking.instance.append(both)

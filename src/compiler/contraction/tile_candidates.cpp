@@ -76,9 +76,10 @@ std::vector<MatrixTile> boxed(const MatrixProduct& product, std::vector<MatrixTi
   return tiles;
 }
 
-// A launch takes the local memory of its greediest task, and a shared one should keep 512 threads on a unit.
+// A launch takes the local memory of its greediest task, and a shared one must leave room for all its
+// threads.
 std::size_t shared_room(const Target& target) {
-  const int groups = target.shared_group_size == 0 ? 1 : 512 / target.shared_group_size;
+  const int groups = target.shared_group_size == 0 ? 1 : Target::kSharedThreads / target.shared_group_size;
   return std::max<std::size_t>(target.local_memory() / groups, 50 << 10) - 2048;
 }
 

@@ -44,7 +44,8 @@ Product product_of(StepLowering& lowering, TensorId id, const Contraction& contr
   const PlanRequest& request = lowering.request();
   product.input_zeroes = zero_share(request.graph, op.inputs.front(), request.training);
   product.gradient_zeroes = gradient_zero_share(request.graph, id);
-  if (!book && contraction.table.empty() && can_wait(lowering.builder().target(), product) &&
+  if (!book && contraction.table.empty() && !lowering.builder().options().separate &&
+      can_wait(lowering.builder().target(), product) &&
       can_merge_update(lowering.parameters(), contraction.weight)) {
     product.merge_update = [&lowering, weight = contraction.weight](Task task) {
       lowering.parameters().merge_update(weight, std::move(task));
