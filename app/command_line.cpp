@@ -234,9 +234,8 @@ class CommandLine {
   template <class T>
   static CLI::Option* add_count(CLI::App& parser, const std::string& name, std::optional<T>& value,
                                 std::int64_t least, std::int64_t most, const std::string& help) {
-    return parser
-        .add_option_function<std::int64_t>(
-            name, [&](std::int64_t count) { value = count; }, help)
+    return parser.add_option_function<std::int64_t>(
+                     name, [&](std::int64_t count) { value = count; }, help)
         ->transform(whole_number(least, most))
         ->type_name("N");
   }

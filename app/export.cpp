@@ -37,7 +37,7 @@ constexpr std::array kFormats{
                  [](const Model& model, const std::string&) { return safetensors_bytes(model); }},
     ExportFormat{".eg", encog_text}};
 
-const ExportFormat& format_named_by(const std::filesystem::path& path) {
+ExportFormat format_named_by(const std::filesystem::path& path) {
   std::vector<std::string_view> known;
   for (const ExportFormat& format : kFormats) {
     if (::strcasecmp(path.extension().c_str(), format.extension) == 0) return format;
@@ -50,7 +50,7 @@ const ExportFormat& format_named_by(const std::filesystem::path& path) {
 }  // namespace
 
 ExitStatus run_export(const Options& options) {
-  const ExportFormat& format = format_named_by(options.output);
+  const ExportFormat format = format_named_by(options.output);
   OutputFile output(options.output, options.force, {options.input});
   const std::string bytes = format.bytes(load_model(options.input), options.input);
   finish_despite_signals();

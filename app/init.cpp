@@ -68,7 +68,7 @@ double seconds_per_step(const Options& options, Runner& runner, const Workload& 
   TrainingEngine engine(runner.device(), graph, settings, initial_weights(work.network, work.config.seed),
                         samples, work.config.seed, options.compile);
   std::vector<std::uint32_t> order(samples.count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   engine.set_order(order);
   for (int steps = 1;; steps *= 2) {
     const Stopwatch clock;

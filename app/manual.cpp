@@ -48,7 +48,7 @@ std::string bash_completion(const std::vector<CommandHelp>& commands) {
     std::vector<std::string> flags;
     std::vector<std::string> values;
     for (const OptionHelp& option : command.options) {
-      flags.insert(flags.end(), option.flags.begin(), option.flags.end());
+      flags.append_range(option.flags);
       if (option.value.empty()) continue;
       for (const std::string& flag :
            option.flags.empty() ? std::vector<std::string>{"argument"} : option.flags) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <functional>
 #include <span>
 
 #include "commands.h"
@@ -47,7 +47,7 @@ std::vector<double> softmax(std::span<const double> logits) {
   const double largest = std::ranges::max(logits);
   std::vector<double> values;
   for (const double logit : logits) values.push_back(std::exp(logit - largest));
-  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  const double sum = std::ranges::fold_left(values, 0.0, std::plus());
   for (double& value : values) value /= sum;
   return values;
 }

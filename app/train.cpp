@@ -49,7 +49,7 @@ std::string scores_text(const TrainingSetup& setup, double accuracy, double loss
 
 // From the fields, so that a finished run's record gives the same line.
 ExitStatus print_summary(const Options& options, const TrainingSetup& setup, const Fields& summary) {
-  const auto field = [&]<typename T>(std::string_view name, T fallback) {
+  const auto field = [&]<typename T>(std::string_view name, const T& fallback) {
     const T* value = find_field<T>(summary, name);
     return value == nullptr ? fallback : *value;
   };

@@ -5,7 +5,7 @@
 // 2^power is `scale` * (1 + the result), for powers within 125 of zero. A CPU's library takes several times
 // as long over the special cases. Adding 1.5 * 2^23 rounds the power to a whole number in the low bits.
 INLINE vec split_power(vec power, vec* scale) {
-  const vec limited = power < (vec)-125 ? (vec)-125 : power > (vec)125 ? (vec)125 : power;
+  const vec limited = power < (vec)-125 ? (vec)-125 : (power > (vec)125 ? (vec)125 : power);
   const vec rounded = limited + R(12582912.0);
   const vec r = (limited - (rounded - R(12582912.0))) * R(0.69314718055994531);
   *scale = PASTE(as_float, WIDTH)((PASTE(as_uint, WIDTH)(rounded) + 127) << 23);

@@ -59,7 +59,7 @@ INLINE vec backward_bipolar_steep_sigmoid(vec gradient, vec y) {
 
 INLINE vec activate_ramp(vec x, real high_threshold, real low_threshold, real high, real low) {
   const vec inside = x * ((high_threshold - low_threshold) / (high - low));
-  return x < (vec)low_threshold ? (vec)low : x > (vec)high_threshold ? (vec)high : inside;
+  return x < (vec)low_threshold ? (vec)low : (x > (vec)high_threshold ? (vec)high : inside);
 }
 INLINE vec backward_ramp(vec gradient, vec x, real high_threshold, real low_threshold, real high, real low) {
   const vec inside = gradient * ((high_threshold - low_threshold) / (high - low));

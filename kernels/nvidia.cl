@@ -60,4 +60,4 @@ INLINE uint4 movable_word(global const void* pointer) {
 #define read_fixed_bf16(space, pointer) unpack_bf16(fixed_word(pointer))
 #define read_fixed_real(space, pointer) REALS_OF(fixed_word, pointer)
 #define read_fixed_channels(pointer, c, channels) \
-  REALS_OF(movable_word, (pointer) + min((uint)(c), (uint)(channels)-WIDTH))
+  REALS_OF(movable_word, (pointer) + min((uint)(c), (uint)(channels) - WIDTH))

@@ -49,8 +49,9 @@ INLINE void FN(copy_panel)(Context k, int first_vec, int first_k, local vec* pan
 #pragma unroll 1
   for (int outer = 0; outer < (ROW_BY_ROW ? RUN / WIDTH : TILE_VECS); ++outer) {
 #pragma unroll 1
-    for (int inner = 0; inner < (ROW_BY_ROW ? TILE_VECS : RUN / WIDTH); ++inner) FN(copy_square)
-    (k, first_vec, first_k, ROW_BY_ROW ? inner : outer, (ROW_BY_ROW ? outer : inner) * WIDTH, panel);
+    for (int inner = 0; inner < (ROW_BY_ROW ? TILE_VECS : RUN / WIDTH); ++inner)
+      FN(copy_square)(k, first_vec, first_k, ROW_BY_ROW ? inner : outer, (ROW_BY_ROW ? outer : inner) * WIDTH,
+                      panel);
   }
 }
 

@@ -33,8 +33,8 @@
   }
 
 // Along a tile's line `a` of points, which starts at `own`, and down its column.
-#define ACROSS(j) own[(j)*pitch + c]
-#define DOWN(j) own[(j)*POINTS_ACROSS * pitch + c]
+#define ACROSS(j) own[(j) * pitch + c]
+#define DOWN(j) own[(j) * POINTS_ACROSS * pitch + c]
 #define SET_ACROSS(i, value) ACROSS(i) = (value)
 #define SET_DOWN(i, value) DOWN(i) = (value)
 #define EACH_COLUMN(points) \

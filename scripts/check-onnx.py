@@ -25,10 +25,23 @@ Json = dict[str, Any]
 ACTIVATIONS: list[Json] = [
     *(
         {"activation": name}
-        for name in (
-            "linear relu gelu silu sigmoid tanh scaled_tanh softmax log sin gaussian steep_sigmoid "
-            "bipolar_steep_sigmoid clipped_linear bipolar"
-        ).split()
+        for name in [
+            "linear",
+            "relu",
+            "gelu",
+            "silu",
+            "sigmoid",
+            "tanh",
+            "scaled_tanh",
+            "softmax",
+            "log",
+            "sin",
+            "gaussian",
+            "steep_sigmoid",
+            "bipolar_steep_sigmoid",
+            "clipped_linear",
+            "bipolar",
+        ]
     ),
     {"activation": "leaky_relu", "slope": 0.2},
     {"activation": "scale", "factor": -1.5},

@@ -12,7 +12,7 @@ if [[ ${1:-} =~ ^[1-9][0-9]*$ ]]; then
 fi
 
 scripts/install-packages.sh build fuzz
-cmake -B "$build" -DCMAKE_CXX_COMPILER=clang++ -DCLCNN_FUZZ=ON -DCLCNN_TESTS=OFF -DCMAKE_UNITY_BUILD=ON >/dev/null
+cmake -B "$build" -DCMAKE_CXX_COMPILER=clang++-22 -DCLCNN_FUZZ=ON -DCLCNN_TESTS=OFF -DCMAKE_UNITY_BUILD=ON >/dev/null
 cmake --build "$build" --parallel "$(nproc)" --target clcnn_fuzz
 
 readers=("$@")

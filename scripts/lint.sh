@@ -14,7 +14,7 @@ matching() {
 }
 
 check_format() {
-  matching '\.(cpp|h|cl)$' | xargs -r -d '\n' clang-format --dry-run --Werror
+  matching '\.(cpp|h|cl)$' | xargs -r -d '\n' clang-format-22 --dry-run --Werror
 }
 
 check_shell() {
@@ -26,7 +26,7 @@ check_python() {
   mapfile -t files < <(matching '\.py$')
   if ((${#files[@]} == 0)); then return 0; fi
   if [[ ! -x $tools/bin/mypy ]]; then
-    python3 -m venv "$tools" && "$tools/bin/pip" install --quiet ruff==0.6.9 mypy==1.11.2 || return
+    python3 -m venv "$tools" && "$tools/bin/pip" install --quiet ruff==0.17.9 mypy==2.5.0 || return
   fi
   "$tools/bin/ruff" check --no-cache "${files[@]}" &&
     "$tools/bin/ruff" format --no-cache --diff --quiet "${files[@]}" &&
@@ -50,7 +50,7 @@ cpp_units() {
 
 check_cpp() {
   # Compiler warnings are the build's job.
-  cpp_units | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet --extra-arg=-w
+  cpp_units | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p "$build" --quiet --extra-arg=-w
 }
 
 scripts/install-packages.sh build mpi lint

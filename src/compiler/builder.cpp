@@ -252,7 +252,7 @@ Parts Builder::sum_rows(const std::vector<ValueId>& values, const PartsSink& sin
   const Parts parts = sink(list_.tasks[host].sum_parts, list_.tasks[host].fused);
   Task& task = list_.tasks[host];
   const std::string name = task.sum_sets++ == 0 ? "TOTALS" : "MORE_TOTALS";
-  task.sums.insert(task.sums.end(), values.begin(), values.end());
+  task.sums.append_range(values);
   task.scratch = std::max(task.scratch, task.scratch_per_sum * task.sums.size());
   task.instance.writes(name, parts.buffer)
       .define(name + "_SUMS", std::ssize(values))

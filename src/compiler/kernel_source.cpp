@@ -56,7 +56,7 @@ std::string shared_calls(const TaskList& list, const KernelTasks& kernel) {
                           : fmt::format("RUN_ITEM({}_run, {}, group - {}, {})", task_prefix(kernel, id),
                                         task.count, first_group, kernel.group_size);
     // Either of two overlapping steps may be absent.
-    const std::string own_step = std::ranges::count(kernel.late, id) > 0 ? "k = &context_before; " : "";
+    const std::string own_step = std::ranges::contains(kernel.late, id) ? "k = &context_before; " : "";
     text += fmt::format("  {}{}{{ {}{}{}; }}\n", id == tasks.front() ? "" : "else ", condition, own_step,
                         kernel.late.empty() ? "" : "if (k->step.whole_count > 0) ", call);
     first_group = end;

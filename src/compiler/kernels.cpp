@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "compiler/arithmetic.h"
 
@@ -14,7 +15,6 @@ constexpr std::size_t kMostArguments = 106;
 struct Position {
   int kernel = -1;
   int phase = -1;
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 trips over the 0 in the generated comparison.
   auto operator<=>(const Position&) const = default;
 };
 
@@ -36,7 +36,7 @@ class Grouping {
       arguments_.emplace_back();
     }
     KernelTasks& kernel = kernels_[index];
-    Position position{static_cast<int>(index), after.kernel == static_cast<int>(index) ? after.phase + 1 : 0};
+    Position position{static_cast<int>(index), std::cmp_equal(after.kernel, index) ? after.phase + 1 : 0};
     // A CPU has no threads to keep busy, and the tasks' own order keeps their data in cache.
     if (task.fused && list_.target.on_cpu()) position.phase = static_cast<int>(kernel.phases.size());
     kernel.phases.resize(std::max<std::size_t>(kernel.phases.size(), position.phase + 1));
@@ -104,7 +104,7 @@ class Grouping {
 
 std::vector<TaskId> KernelTasks::tasks() const {
   std::vector<TaskId> all;
-  for (const std::vector<TaskId>& phase : phases) all.insert(all.end(), phase.begin(), phase.end());
+  for (const std::vector<TaskId>& phase : phases) all.append_range(phase);
   return all;
 }
 
@@ -156,7 +156,7 @@ bool overlap_steps(const TaskList& list, std::vector<KernelTasks>& kernels) {
   }
   if (arguments > kMostArguments) return false;
   first.late = last.phases.front();
-  std::ranges::copy(first.late, std::back_inserter(first.phases.front()));
+  first.phases.front().append_range(first.late);
   kernels.pop_back();
   return true;
 }

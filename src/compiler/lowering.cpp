@@ -15,7 +15,7 @@ namespace {
 std::vector<TensorId> backward_order(const Graph& graph, TensorId output) {
   std::vector<TensorId> order;
   for (TensorId id = output; id > 0; --id) {
-    if (std::ranges::count(order, id) > 0) continue;
+    if (std::ranges::contains(order, id)) continue;
     order.push_back(id);
     if (!std::holds_alternative<Sum>(graph.ops[id].kind)) continue;
     std::ranges::copy_if(graph.ops[id].inputs, std::back_inserter(order), [&](TensorId term) {

@@ -99,7 +99,7 @@ std::map<BufferId, int> assign_memory(const TaskList& list, std::vector<KernelTa
   std::vector<BufferId> global;
   for (KernelTasks& kernel : kernels) {
     assign_local_memory(list, spans, kernel);
-    global.insert(global.end(), kernel.arguments.begin(), kernel.arguments.end());
+    global.append_range(kernel.arguments);
   }
   const auto bytes = [&](BufferId id) {
     return list.buffers[id].count * list.element_bytes(list.buffers[id].format);

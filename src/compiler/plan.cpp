@@ -19,7 +19,7 @@ std::string label_of(const TaskList& list, Chain chain) {
   std::vector<std::string> labels;
   for (const KernelTasks& kernel : chain) {
     for (const TaskId id : kernel.tasks()) {
-      if (std::ranges::count(labels, list.tasks[id].label) == 0) labels.push_back(list.tasks[id].label);
+      if (!std::ranges::contains(labels, list.tasks[id].label)) labels.push_back(list.tasks[id].label);
     }
   }
   return fmt::to_string(fmt::join(labels, ", "));

@@ -36,7 +36,7 @@ bool has_one_reader(const Graph& graph, TensorId id) {
 }
 
 TensorId first_reader(const Graph& graph, TensorId id) {
-  const auto reads = [id](const Op& op) { return std::ranges::count(op.inputs, id) > 0; };
+  const auto reads = [id](const Op& op) { return std::ranges::contains(op.inputs, id); };
   return static_cast<TensorId>(std::ranges::find_if(graph.ops, reads) - graph.ops.begin());
 }
 

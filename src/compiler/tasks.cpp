@@ -46,9 +46,9 @@ Instance& Instance::updates(const std::string& name, BufferId buffer) {
 }
 
 Instance& Instance::append(const Instance& other) {
-  files.insert(files.end(), other.files.begin(), other.files.end());
-  constants.insert(constants.end(), other.constants.begin(), other.constants.end());
-  bindings.insert(bindings.end(), other.bindings.begin(), other.bindings.end());
+  files.append_range(other.files);
+  constants.append_range(other.constants);
+  bindings.append_range(other.bindings);
   return *this;
 }
 
@@ -88,7 +88,7 @@ void absorb_maps(TaskList& list) {
     Task& map = list.tasks[writer];
     if (!map.is_map || map.heavy || map.fused || map.is_absorbed || !map.sums.empty()) continue;
     const auto is_result = [&](BufferId buffer) {
-      return std::ranges::count(map.written_buffers, buffer) > 0;
+      return std::ranges::contains(map.written_buffers, buffer);
     };
     // Nothing in between may need the map done, and the task computes no more of it than `mappable` needs.
     const auto needs_map = [&](const Task& other) {
@@ -97,8 +97,8 @@ void absorb_maps(TaskList& list) {
     if (std::any_of(&map, &task, needs_map) || std::ranges::count_if(task.read_buffers, is_result) > 1)
       continue;
     std::erase(task.read_buffers, task.mappable);
-    std::ranges::copy(map.read_buffers, std::back_inserter(task.read_buffers));
-    std::ranges::copy(map.written_buffers, std::back_inserter(task.written_buffers));
+    task.read_buffers.append_range(map.read_buffers);
+    task.written_buffers.append_range(map.written_buffers);
     task.label = map.label + ", " + task.label;
     task.absorbed_map = writer;
     map.is_absorbed = true;

@@ -123,7 +123,7 @@ struct Task {
   // Those that it reads or writes.
   [[nodiscard]] std::vector<BufferId> buffers() const {
     std::vector<BufferId> all = read_buffers;
-    all.insert(all.end(), written_buffers.begin(), written_buffers.end());
+    all.append_range(written_buffers);
     return all;
   }
 };

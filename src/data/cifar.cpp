@@ -7,6 +7,7 @@
 #include <fstream>
 #include <future>
 #include <span>
+#include <utility>
 
 #include "data/data_file.h"
 #include "data/formats.h"
@@ -86,7 +87,7 @@ class CifarDataset final : public Dataset {
     for (const std::string_view line : split(without_bom(text), '\n')) {
       const std::string name(trimmed(line));
       if (name.empty()) continue;
-      if (std::ranges::find(names, name) != names.end()) {
+      if (std::ranges::contains(names, name)) {
         throw InputError(fmt::format("{}: names the class '{}' twice; rename one", path.string(), name));
       }
       names.push_back(name);
@@ -137,7 +138,7 @@ class CifarDataset final : public Dataset {
       if (!file.read(reinterpret_cast<char*>(to), kPixels)) {
         throw InputError(fmt::format("{}: record {} cannot be read; check the disk", path.string(), i));
       }
-      if (static_cast<std::size_t>(labels[i]) >= layout_.classes) {
+      if (std::cmp_greater_equal(labels[i], layout_.classes)) {
         throw InputError(fmt::format("{}: record {} has the label {}, outside 0 to {}; unpack the file again",
                                      path.string(), i, labels[i], layout_.classes - 1));
       }

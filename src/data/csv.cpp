@@ -30,7 +30,7 @@ char find_separator(std::string_view text) {
     if (!quoted) unquoted += letter;
   }
   for (const char separator : {';', '|', '\t'}) {
-    if (unquoted.find(separator) != std::string::npos) return separator;
+    if (unquoted.contains(separator)) return separator;
   }
   return ',';
 }
@@ -52,8 +52,7 @@ bool may_group_thousands(std::string_view cell, std::size_t mark) {
 }
 
 std::string shown(std::string cell) {
-  std::ranges::replace_if(
-      cell, [](unsigned char letter) { return letter < ' '; }, ' ');
+  std::ranges::replace_if(cell, [](unsigned char letter) { return letter < ' '; }, ' ');
   return cell.size() > kShownLength ? cell.substr(0, kShownLength) + "..." : cell;
 }
 
@@ -96,8 +95,7 @@ bool is_heading(const CsvRow& row, std::size_t width) {
 }
 
 CsvFile::CsvFile(std::filesystem::path path) : path_(std::move(path)), file_(path_, kMaxCsvBytes) {
-  if (file_.text().find('\0') != std::string::npos)
-    fail(1, "is UTF-16 or not text at all; save it as CSV in UTF-8");
+  if (file_.text().contains('\0')) fail(1, "is UTF-16 or not text at all; save it as CSV in UTF-8");
   separator_ = find_separator(without_bom(file_.text()));
 }
 

@@ -27,7 +27,7 @@ SystemError unreadable(const std::string& name, const char* cause) {
 }
 
 std::chrono::nanoseconds last_write(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   ::fstat(descriptor, &status);
   return std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::nanoseconds(status.st_mtim.tv_nsec);
 }

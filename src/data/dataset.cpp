@@ -75,9 +75,9 @@ fs::path locate_data(const fs::path& path, const fs::path& base) {
   if (fs::exists(direct, ignored)) return fs::canonical(direct);
   const std::string name = lower_case(path.string());
   const std::vector<std::string> known = public_set_names();
-  if (std::ranges::find(known, name) == known.end()) {
+  if (!std::ranges::contains(known, name)) {
     const std::string last = (direct / "").parent_path().filename().string();
-    if (std::ranges::find(known, last) != known.end()) {
+    if (std::ranges::contains(known, last)) {
       throw InputError(fmt::format("{0}: no such data; run `clcnn fetch {1} -o {0}`, or give another path",
                                    direct.string(), last));
     }
@@ -145,7 +145,7 @@ bool is_table(const fs::path& path) {
 
 std::vector<std::string> in_class_order(std::vector<std::string> names) {
   std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  names.erase(std::ranges::unique(names).begin(), names.end());
   if (std::ranges::all_of(names,
                           [](const std::string& name) { return parse_number<int>(name).has_value(); })) {
     std::ranges::stable_sort(names, {}, parse_number<int>);

@@ -20,8 +20,7 @@ namespace fs = std::filesystem;
 // The part of a lower-case name before "-idx3-ubyte.gz" or the like, with dashes between its words.
 std::optional<std::string> idx_stem(std::string name) {
   if (name.ends_with(".gz")) name.resize(name.size() - 3);
-  std::ranges::replace_if(
-      name, [](char letter) { return letter == '.' || letter == '_'; }, '-');
+  std::ranges::replace_if(name, [](char letter) { return letter == '.' || letter == '_'; }, '-');
   const std::size_t mark = name.rfind("-idx");
   if (mark == std::string::npos) return std::nullopt;
   const std::string type = name.substr(std::min(name.size(), name.find('-', mark + 1)));

@@ -31,7 +31,7 @@ struct PointLayout {
 };
 
 bool is_coordinate_name(const std::string& name) {
-  return std::ranges::count(kCoordinateNames, lower_case(name)) > 0;
+  return std::ranges::contains(kCoordinateNames, lower_case(name));
 }
 
 // The sample and the label may be text. So may a damaged cell, which must not turn a point into a header.

@@ -28,7 +28,7 @@ void list_points(std::span<const T> values, const Preprocessing& preprocessing, 
       }
       if (!differs) continue;
       points.positions.push_back(position);
-      listed.insert(listed.end(), channels.begin(), channels.end());
+      listed.append_range(channels);
     }
     if (points.positions.size() > std::numeric_limits<std::uint32_t>::max())
       throw InputError("the samples have 2^32 active sites or more; set sparse to false");

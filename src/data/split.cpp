@@ -26,7 +26,7 @@ std::uint64_t points_hash(std::span<const T> values, const Shape& shape, const P
     std::uint32_t position = points.positions[point];
     for (auto size = shape.sizes.rbegin(); size != shape.sizes.rend(); position /= *size++)
       content.push_back(position % *size);
-    std::ranges::copy(values.subspan(point * shape.channels, shape.channels), std::back_inserter(content));
+    content.append_range(values.subspan(point * shape.channels, shape.channels));
   }
   return content_hash(content);
 }

@@ -44,7 +44,7 @@ bool counts_columns(const CsvRow& row, const CsvRow& next) {
 
 bool names_row_numbers(const std::string& name) {
   const std::string lower = lower_case(name);
-  return std::ranges::count(kRowNumberNames, lower) > 0 || name.ends_with("Id") || lower.ends_with("_id") ||
+  return std::ranges::contains(kRowNumberNames, lower) || name.ends_with("Id") || lower.ends_with("_id") ||
          lower.ends_with(" id");
 }
 
@@ -58,8 +58,7 @@ class LayoutFinder {
     for (std::size_t column = 0; column < layout_.width; ++column) layout_.inputs.push_back(column);
     if (!take_known_inputs()) drop_row_numbers();
     if (labelled || surplus() > 0) layout_.targets = targets();
-    std::erase_if(layout_.inputs,
-                  [&](std::size_t at) { return std::ranges::count(layout_.targets, at) > 0; });
+    std::erase_if(layout_.inputs, [&](std::size_t at) { return std::ranges::contains(layout_.targets, at); });
     if (layout_.inputs.empty()) {
       fail(
           "has no column left for inputs; give each row its values and a label, separated by commas, "
@@ -104,7 +103,7 @@ class LayoutFinder {
     Indices found;
     for (const std::string& name : known) {
       const std::optional column = column_named(name);
-      if (column && std::ranges::count(found, *column) > 0) return false;  // repeated names tell nothing
+      if (column && std::ranges::contains(found, *column)) return false;  // repeated names tell nothing
       if (column) found.push_back(*column);
     }
     if (found.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 
 #include "data/formats.h"
 #include "data/images/batch.h"
@@ -36,7 +37,7 @@ std::vector<Unlabelled> read_unlabelled(const std::vector<std::string>& paths, c
     }
     Paths images;
     for (; path != paths.end() && !is_table(*path); ++path) {
-      std::ranges::move(images_at(*path), std::back_inserter(images));
+      images.append_range(images_at(*path) | std::views::as_rvalue);
     }
     ImageBatch batch = load_images(images, options);
     Unlabelled& group = groups.emplace_back(Unlabelled{std::move(batch.samples)});

@@ -69,7 +69,7 @@ void ValueWriter::store(std::span<const T> values) {
     kept.reserve(room);
     ask_for_huge_pages(kept.data(), room * sizeof(T));
   }
-  kept.insert(kept.end(), values.begin(), values.end());
+  kept.append_range(values);
   if (file_ && kept.size() >= kBlockValues) flush();
 }
 

@@ -36,7 +36,7 @@ void for_each_block(const Samples& samples, const Use& use) {
   std::vector<std::size_t> indices;
   for (std::size_t first = 0; first < samples.count; first += indices.size()) {
     indices.resize(std::min(block_length(samples.shape), samples.count - first));
-    std::iota(indices.begin(), indices.end(), first);
+    std::ranges::iota(indices, first);
     std::visit(use_span, gather_values(samples, indices));
   }
 }

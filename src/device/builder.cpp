@@ -24,7 +24,7 @@ std::string log_summary(std::string log) {
   constexpr std::size_t kLength = 1000;
   log.erase(log.find_last_not_of(std::string_view(" \n\0", 3)) + 1);
   if (log.size() > kLength) log = log.substr(0, kLength) + "...";
-  std::replace(log.begin(), log.end(), '\n', ' ');
+  std::ranges::replace(log, '\n', ' ');
   return log;
 }
 

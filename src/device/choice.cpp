@@ -17,15 +17,14 @@ namespace {
 // Longer numbers are model numbers, such as 4090.
 bool is_index(std::string_view choice) {
   return !choice.empty() && choice.size() <= 2 &&
-         std::all_of(choice.begin(), choice.end(), [](char c) { return c >= '0' && c <= '9'; });
+         std::ranges::all_of(choice, [](char c) { return c >= '0' && c <= '9'; });
 }
 
 bool fits(const DeviceEntry& device, std::size_t index, const std::string& choice) {
   if (choice == "cpu") return device.kind == DeviceEntry::Kind::Cpu;
   if (choice == "gpu") return device.kind >= DeviceEntry::Kind::IntegratedGpu;
   if (is_index(choice)) return std::stoul(choice) == index;
-  return lower_case(device.traits.name).find(choice) != std::string::npos ||
-         lower_case(device.platform).find(choice) != std::string::npos;
+  return lower_case(device.traits.name).contains(choice) || lower_case(device.platform).contains(choice);
 }
 
 auto strength(const DeviceEntry& device) {

@@ -17,8 +17,7 @@ std::string unpadded(std::string text) {
 }
 
 int nvidia_architecture(const cl::Device& device) {
-  if (device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_device_attribute_query") == std::string::npos)
-    return 0;
+  if (!device.getInfo<CL_DEVICE_EXTENSIONS>().contains("cl_nv_device_attribute_query")) return 0;
   return static_cast<int>(10 * device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() +
                           device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
 }
@@ -46,7 +45,7 @@ DeviceEntry describe(const cl::Platform& platform, const cl::Device& device) {
       .local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
       .global_memory = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
       .max_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
-      .has_fp64 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
+      .has_fp64 = device.getInfo<CL_DEVICE_EXTENSIONS>().contains("cl_khr_fp64"),
       .nvidia_architecture = nvidia_architecture(device)};
   return {.traits = traits,
           .platform = unpadded(platform.getInfo<CL_PLATFORM_NAME>()),

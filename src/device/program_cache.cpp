@@ -66,7 +66,7 @@ std::optional<std::string> ProgramCache::load(const std::string& key) const {
 
 void ProgramCache::store(const std::string& key, std::string_view binary) const {
   if (folder_.empty()) return;
-  const std::lock_guard lock(storing_);
+  const std::scoped_lock lock(storing_);
   try {
     fs::create_directories(folder_);
     OutputFile file(folder_ / key, /*force=*/true);

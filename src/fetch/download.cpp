@@ -47,7 +47,7 @@ std::string download(const std::string& url, std::size_t max_bytes, const Downlo
   const std::string malformed =
       url + ": is not an address; give one that starts with https://, http:// or file://";
   // Without a scheme, libcurl would take a folder's name for a host's.
-  if (url.find("://") == std::string::npos) throw InputError(malformed);
+  if (!url.contains("://")) throw InputError(malformed);
 
   std::array<char, CURL_ERROR_SIZE> detail{};
   const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);

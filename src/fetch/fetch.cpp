@@ -68,8 +68,7 @@ bool Fetch::is_in_place(const SetArchive& archive, const SetFile& file) const {
   const std::string content = read_file(path, archive.max_bytes);
   if (!file.sha256.empty()) return sha256(content) == file.sha256;
   const fs::path receipt = folder_ / receipt_name(archive);
-  return is_there(receipt) &&
-         read_file(receipt, kMaxReceiptBytes).find(receipt_line(file.name, content)) != std::string::npos;
+  return is_there(receipt) && read_file(receipt, kMaxReceiptBytes).contains(receipt_line(file.name, content));
 }
 
 void Fetch::check_writable(const std::string& name) const {

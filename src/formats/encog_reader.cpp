@@ -72,7 +72,7 @@ class EncogFile {
       lines = blocks_[*block];
     }
     std::vector<double> values;
-    for (const EncogLine& line : lines) std::ranges::copy(numbers(line), std::back_inserter(values));
+    for (const EncogLine& line : lines) values.append_range(numbers(line));
     if (length && static_cast<double>(values.size()) != *length)
       damaged(key, fmt::format("{} values, but the layers need {}", values.size(), *length));
     return values;

@@ -58,8 +58,7 @@ Config training_config(const Model& model, const Overrides& overrides, const std
     return a.layer == b.layer && a.dims == b.dims;
   };
   const std::vector<Parameter> wanted = build_network(config.layers, graph.input()).graph.parameters;
-  if (config.input != graph.input() ||
-      !std::equal(wanted.begin(), wanted.end(), graph.parameters.begin(), graph.parameters.end(), fits)) {
+  if (config.input != graph.input() || !std::ranges::equal(wanted, graph.parameters, fits)) {
     throw InputError(source +
                      ": --set may not change a model's input or the shapes of its weights; write a "
                      "config for the new network");

@@ -25,7 +25,7 @@ std::string percent_encoded(std::string_view text) {
   constexpr std::string_view kPlain = "0123456789-_.,[]";
   std::string result;
   for (const char byte : text) {
-    if (is_letter(byte) || kPlain.find(byte) != std::string_view::npos) {
+    if (is_letter(byte) || kPlain.contains(byte)) {
       result += byte;
     } else {
       result += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
@@ -148,7 +148,7 @@ std::string header_text(const Model& model, const std::vector<Settings>& layers)
 
 std::optional<ModelHeader> read_header(std::string_view text, const std::string& place, Model& model) {
   // The second test catches a damaged mark, which would otherwise pass as the original's file.
-  if (!text.starts_with(kMark) && text.find("&layer_count=") == std::string_view::npos) return {};
+  if (!text.starts_with(kMark) && !text.contains("&layer_count=")) return {};
   const std::vector<std::string_view> entries = split(text, '&', kMaxEntries);
   check_version(entries.front(), place);
   ModelHeader header;

@@ -6,8 +6,7 @@ namespace clcnn {
 
 std::vector<WeightRun> parameter_runs(const Graph& graph, int layer) {
   const std::vector<Parameter>& all = graph.parameters;
-  auto at =
-      std::partition_point(all.begin(), all.end(), [&](const Parameter& each) { return each.layer < layer; });
+  auto at = std::ranges::partition_point(all, [&](const Parameter& each) { return each.layer < layer; });
   std::vector<WeightRun> runs;
   for (; at != all.end() && at->layer == layer; ++at) {
     runs.push_back({static_cast<ParameterId>(at - all.begin()), 0, at->elements()});

@@ -57,7 +57,7 @@ std::vector<RawLine> split_lines(std::string_view text, const std::string& sourc
 
 Line identify(const RawLine& raw) {
   // Two lines run together, or a space inside one.
-  if (raw.remark.find(':') != std::string_view::npos) {
+  if (raw.remark.contains(':')) {
     throw InputError(fmt::format("{}, field {}: a space or a tab comes before the last field; remove it",
                                  raw.place, 1 + std::count(raw.fields.begin(), raw.fields.end(), ':')));
   }
@@ -97,7 +97,7 @@ double rate_of(const Line& line) {
 // The JSON of a field of ours.
 std::string key_value(std::string_view field) {
   std::string value(field);
-  std::replace(value.begin(), value.end(), ';', ',');
+  std::ranges::replace(value, ';', ',');
   return value.find_first_of(",[") == std::string::npos ? value : '[' + value + ']';
 }
 
@@ -219,7 +219,7 @@ Model parse_model(std::string_view text, const std::string& source) {
                     raw.front().place, header->layers.size(), raw.size()));
   }
   std::vector<Line> lines;
-  std::transform(raw.begin(), raw.end(), std::back_inserter(lines), identify);
+  std::ranges::transform(raw, std::back_inserter(lines), identify);
   if (!header) header = assume_original(lines, model);
 
   Layers layers;

@@ -29,12 +29,11 @@ std::string_view original_activation(const std::string& name) {
 
 // JSON as a field: no quotes, no outer brackets, and semicolons between items. Empty for a key not set.
 std::string key_field(const Settings& settings, std::string_view key) {
-  const auto found =
-      std::find_if(settings.begin(), settings.end(), [&](const Setting& each) { return each.key == key; });
+  const auto found = std::ranges::find_if(settings, [&](const Setting& each) { return each.key == key; });
   if (found == settings.end()) return "";
   std::string field = found->value;
   if (field.front() == '[' || field.front() == '"') field = field.substr(1, field.size() - 2);
-  std::replace(field.begin(), field.end(), ',', ';');
+  std::ranges::replace(field, ',', ';');
   return field;
 }
 
@@ -44,7 +43,7 @@ Settings header_settings(const Layer& layer, Names held, double optimizer_rate) 
   if (layer.learning_rate != optimizer_rate) held.emplace_back("learning_rate");
   Settings settings;
   for (const Setting& setting : layer.settings) {
-    if (!setting.is_default && std::find(held.begin(), held.end(), setting.key) == held.end()) {
+    if (!setting.is_default && !std::ranges::contains(held, setting.key)) {
       settings.push_back(setting);
     }
   }

@@ -34,7 +34,7 @@ int highest_map(const Table& table) {
 }
 
 bool all_are(const std::vector<int>& values, int value) {
-  return std::all_of(values.begin(), values.end(), [&](int each) { return each == value; });
+  return std::ranges::all_of(values, [&](int each) { return each == value; });
 }
 
 // The original's lists A to F: the table by filter, the table by input map, and each weight's filter.
@@ -98,7 +98,7 @@ class Conv final : public LayerBody {
     const PlacedWindow window = lowering.place(window_);
     std::vector<int> dims = table_.empty() ? std::vector{filters_, input.channels / groups_} : std::vector{0};
     for (const auto& row : table_) dims.front() += static_cast<int>(row.size());
-    dims.insert(dims.end(), window.sizes.begin(), window.sizes.end());
+    dims.append_range(window.sizes);
     Contraction op{.window = window.axes,
                    .groups = groups_,
                    .table = table_,
@@ -148,7 +148,7 @@ Table read_table(const Datastring& line) {
   const std::vector<int> maps = line.indices("A");
   const std::vector<int> offsets = line.indices("B");
   if (std::ssize(offsets) - 1 != line.count("O") || offsets.front() != 0 ||
-      offsets.back() != std::ssize(maps) || !std::is_sorted(offsets.begin(), offsets.end())) {
+      offsets.back() != std::ssize(maps) || !std::ranges::is_sorted(offsets)) {
     line.fail("B", "must rise from 0 to the length of A, in one step for each output map");
   }
   Table table;

@@ -11,7 +11,7 @@ namespace clcnn {
 
 Datastring::Datastring(std::string_view text, const Names& own, std::string place)
     : place_(std::move(place)), names_{"kind", "nIn", "nOut", "activation", "learning_rate"} {
-  names_.insert(names_.end(), own.begin(), own.end());
+  names_.append_range(own);
   names_.emplace_back("weights");
   fields_ = split(text, ':', names_.size() + 1);
   if (fields_.size() < names_.size()) {
@@ -24,7 +24,7 @@ Datastring::Datastring(std::string_view text, const Names& own, std::string plac
 }
 
 std::size_t Datastring::index(std::string_view field) const {
-  return std::find(names_.begin(), names_.end(), field) - names_.begin();
+  return std::ranges::find(names_, field) - names_.begin();
 }
 
 std::string_view Datastring::text(std::string_view field) const {

@@ -34,8 +34,8 @@ const ActivationInfo* read_activation(Keys& keys, Activation& activation) {
 
 Names known_keys(const LayerType& type, const ActivationInfo* activation) {
   Names known{"type"};
-  known.insert(known.end(), type.field_keys.begin(), type.field_keys.end());
-  known.insert(known.end(), type.header_keys.begin(), type.header_keys.end());
+  known.append_range(type.field_keys);
+  known.append_range(type.header_keys);
   known.insert(known.end(), {"activation", "name", "from"});
   if (!type.joins) known.emplace_back("input_shape");
   if (type.weights != LayerType::Weights::None)

@@ -29,7 +29,7 @@ constexpr NameList<6> kSchedules{"constant", "step", "exponential", "linear", "c
 
 struct ScheduleKey {
   std::string_view name;
-  double RateSchedule::*member;
+  double RateSchedule::* member;
   Range range;
   std::optional<double> fallback;
 };

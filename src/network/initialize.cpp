@@ -73,7 +73,7 @@ bool is_any(const Op& op) {
 double gain_after(const Graph& graph, TensorId tensor) {
   for (TensorId next = tensor + 1; next < std::ssize(graph.ops); ++next) {
     const Op& op = graph.ops[next];
-    if (std::find(op.inputs.begin(), op.inputs.end(), tensor) == op.inputs.end()) continue;
+    if (!std::ranges::contains(op.inputs, tensor)) continue;
     if (const auto* activation = std::get_if<Activation>(&op.kind))
       return activation_info(activation->name).gain;
     if (is_any<Contraction, Affine, Softmax>(op)) break;
@@ -108,8 +108,8 @@ class Initializer {
   // The scheme of a weight's layer, with the gains multiplied in.
   [[nodiscard]] Scheme scheme_of(ParameterId weight, double auto_gain) const {
     const Init& init = network_.layers[graph_.parameters[weight].layer]->init;
-    Scheme scheme = *std::find_if(kSchemes.begin(), kSchemes.end(),
-                                  [&](const Scheme& each) { return each.name == init.scheme; });
+    Scheme scheme =
+        *std::ranges::find_if(kSchemes, [&](const Scheme& each) { return each.name == init.scheme; });
     scheme.gain *= init.gain * (scheme.name == "auto" ? auto_gain : 1);
     return scheme;
   }

@@ -153,8 +153,7 @@ void set_place(Json& root, std::string_view place, Json value, const std::string
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLength = 48;
   std::string result(text.substr(0, kLength));
-  std::replace_if(
-      result.begin(), result.end(), [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, '?');
+  std::ranges::replace_if(result, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, '?');
   return text.size() > kLength ? result + "..." : result;
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : from) {
     std::size_t diagonal = row[0]++;
     for (std::size_t i = 1; i < row.size(); ++i) {
@@ -33,8 +33,8 @@ std::string_view nearest(const std::string& name, const Names& known) {
     const std::size_t gap = std::max(name.size(), other.size()) - std::min(name.size(), other.size());
     return 2 * edit_distance(name, other) - gap;
   };
-  return *std::min_element(known.begin(), known.end(),
-                           [&](std::string_view a, std::string_view b) { return distance(a) < distance(b); });
+  return *std::ranges::min_element(
+      known, [&](std::string_view a, std::string_view b) { return distance(a) < distance(b); });
 }
 
 std::string describe(const Range& range) {
@@ -57,7 +57,7 @@ Keys::Keys(const Json& object, std::string prefix) : object_(&object), prefix_(s
 
 void Keys::allow(const Names& known, std::string_view owner) const {
   for (auto item = object_->begin(); item != object_->end(); ++item) {
-    if (std::find(known.begin(), known.end(), item.key()) != known.end()) continue;
+    if (std::ranges::contains(known, item.key())) continue;
     const std::string key = excerpt(item.key());
     fail(key, fmt::format("unknown key; the nearest is \"{}\" ({} takes {})", nearest(key, known), owner,
                           fmt::join(known, ", ")));
@@ -184,7 +184,7 @@ std::vector<std::string> Keys::texts(std::string_view key) {
 std::size_t Keys::choice(std::string_view key, std::span<const std::string_view> names,
                          std::optional<std::size_t> fallback) {
   const Json value = take(key, fallback ? Json(names[*fallback]) : Json());
-  const auto found = std::find(names.begin(), names.end(), value.is_string() ? value.get<std::string>() : "");
+  const auto found = std::ranges::find(names, value.is_string() ? value.get<std::string>() : "");
   if (found == names.end()) expect(key, value, fmt::format("one of {}", fmt::join(names, ", ")));
   return found - names.begin();
 }

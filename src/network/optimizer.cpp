@@ -61,7 +61,7 @@ Optimizer read_one(Keys& keys, const Optimizer& outer, const Names& other_keys) 
   const Json taken = all_keys(own);
   Names known;
   for (auto item = taken.begin(); item != taken.end(); ++item) known.emplace_back(item.key());
-  known.insert(known.end(), other_keys.begin(), other_keys.end());
+  known.append_range(other_keys);
   keys.allow(known, name_of(kind));
 
   own.learning_rate = keys.learning_rate(own.learning_rate);

@@ -64,7 +64,7 @@ std::vector<double> Ranks::gather(const std::vector<double>& own) const {
 }
 
 bool Ranks::any(bool own) const {
-  return std::ranges::count(gather({own ? 1.0 : 0.0}), 1.0) > 0;
+  return std::ranges::contains(gather({own ? 1.0 : 0.0}), 1.0);
 }
 
 std::int64_t Ranks::leaders(std::int64_t own) const {

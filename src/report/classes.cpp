@@ -90,7 +90,7 @@ std::string classes_html(const Report& report) {
   const Breakdown& breakdown = report.breakdown;
   if (breakdown.classes.empty()) return "";
   std::vector<int> labels(breakdown.classes.size());
-  std::iota(labels.begin(), labels.end(), 0);
+  std::ranges::iota(labels, 0);
   if (!has_few_classes(report)) labels = breakdown.by_recall();
   std::vector<std::vector<std::string>> rows = {{"class", "samples", "precision", "recall"}};
   for (const int label : labels) {

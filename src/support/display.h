@@ -16,8 +16,7 @@ inline std::string percent_text(double fraction) {
 
 // Names come from anywhere, and must neither break a line nor steer the terminal.
 inline std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
   return text;
 }
 

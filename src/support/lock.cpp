@@ -17,8 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_named(int descriptor, const fs::path& path) {
-  struct stat held {};
-  struct stat named {};
+  struct stat held{};
+  struct stat named{};
   return ::fstat(descriptor, &held) == 0 && ::stat(path.c_str(), &named) == 0 &&
          held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }

@@ -25,8 +25,10 @@ struct Writer {
   FieldWriter file;
 
   template <typename Number>
-  requires std::is_arithmetic_v<Number>
-  void operator()(const std::string& name, Number value) { file.text(name, fmt::to_string(+value)); }
+    requires std::is_arithmetic_v<Number>
+  void operator()(const std::string& name, Number value) {
+    file.text(name, fmt::to_string(+value));
+  }
   void operator()(const std::string& name, const std::string& text) { file.text(name, text); }
   void operator()(const std::string& name, CompileOptions::Schedule schedule) {
     file.text(name, kSchedules.at(static_cast<std::size_t>(schedule)));
@@ -54,7 +56,7 @@ struct Reader {
 
   // None of the numbers is negative, and none so large that counting on from it overflows.
   template <typename Number>
-  requires std::is_arithmetic_v<Number>
+    requires std::is_arithmetic_v<Number>
   void operator()(const std::string& name, Number& value) const {
     const auto read = file.number<decltype(+value)>(name);
     if (std::is_integral_v<Number> && (read < 0 || static_cast<double>(read) > 0x1p62)) file.damaged(name);

@@ -97,8 +97,8 @@ Executable::Executable(Device& device, Plan plan, const CompileOptions& options,
                        : launch.transform ? device.kernel(*launch.transform, arguments.front())
                                           : device.kernel(program, kernel_name(launch.kernel), arguments));
     times_.push_back({.label = launch.label});
-    std::ranges::copy(std::as_bytes(std::span(launch.offsets)),
-                      std::back_inserter(values_.emplace_back(2 * last_step_.size() + sizeof(Turn))));
+    values_.emplace_back(2 * last_step_.size() + sizeof(Turn))
+        .append_range(std::as_bytes(std::span(launch.offsets)));
   }
   turns_.resize(kernels_.size());
   // PoCL finishes compiling at the first launch; a CPU's kernels return at once from an empty batch.

@@ -21,7 +21,7 @@ Feed::Feed(Device& device, DeviceBuffer window, const Plan& plan, const Samples&
       samples_(samples),
       rank_(rank) {
   std::vector<std::uint32_t> order(samples.count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   set_order(std::make_shared<const std::vector<std::uint32_t>>(std::move(order)));
 }
 

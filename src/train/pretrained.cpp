@@ -31,9 +31,8 @@ std::string obstacle(const NamedTensors& own, const std::vector<Parameter>& para
 
 bool knows_classes(const Pretrained& from, const std::vector<std::string>& classes) {
   if (!from.model || from.model->class_names.empty()) return true;
-  return std::ranges::all_of(classes, [&](const std::string& name) {
-    return std::ranges::count(from.model->class_names, name) > 0;
-  });
+  return std::ranges::all_of(
+      classes, [&](const std::string& name) { return std::ranges::contains(from.model->class_names, name); });
 }
 
 std::vector<std::string> unused_tensors(const NamedTensors& own, const Pretrained& from) {

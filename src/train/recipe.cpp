@@ -44,9 +44,7 @@ Shape photo_input(Shape shape) {
 // Digits, letters and directions change their meaning in a mirror.
 bool survives_mirroring(const std::vector<std::string>& names) {
   const auto is_symbol = [](const std::string& name) { return name.size() == 1 || parse_number<int>(name); };
-  const auto has_side = [](const std::string& name) {
-    return lower_case(name).find("left") != std::string::npos;
-  };
+  const auto has_side = [](const std::string& name) { return lower_case(name).contains("left"); };
   return !std::ranges::all_of(names, is_symbol) && std::ranges::none_of(names, has_side);
 }
 

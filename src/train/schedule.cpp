@@ -24,7 +24,7 @@ std::int64_t RunSchedule::epochs() const {
 
 std::vector<std::uint32_t> RunSchedule::order(std::int64_t epoch) const {
   std::vector<std::uint32_t> indices(samples);
-  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::iota(indices, 0);
   if (!shuffle) return indices;
   // The standard fixes this generator's output, but not what std::shuffle makes of it.
   std::mt19937_64 random(std::uint64_t{seed} << 32 ^ static_cast<std::uint64_t>(epoch));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -21,7 +21,7 @@ std::size_t rank_of(std::span<const double> row, int label) {
 Verdict by_label(std::span<const double> row, int label, const Loss& loss) {
   const auto predicted = static_cast<std::int32_t>(predicted_class(row));
   const double largest = row[predicted];
-  const double total = std::accumulate(row.begin(), row.end(), 0.0);
+  const double total = std::ranges::fold_left(row, 0.0, std::plus());
   Verdict verdict{0, largest, predicted, predicted == label, predicted == label || rank_of(row, label) < 5};
   if (loss.kind == Loss::Kind::CrossEntropy) {
     double others = 0;
@@ -88,7 +88,7 @@ Score Verdicts::score() const {
     correct[label] += verdicts_[sample].right ? 1 : 0;
     loss += verdicts_[sample].loss;
   }
-  Score score{.accuracy = std::accumulate(correct.begin(), correct.end(), 0.0) / samples_.count,
+  Score score{.accuracy = std::ranges::fold_left(correct, 0.0, std::plus()) / samples_.count,
               .loss = loss / samples_.count,
               .samples = samples_.count};
   for (std::size_t label = 0; label < seen.size(); ++label) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 #include <map>
+#include <ranges>
 
 #include "data/preprocessing.h"
 #include "layers/layer.h"
@@ -134,10 +135,10 @@ Sides read_sides(const Dataset& dataset, RecordedData data) {
   if (!dataset.has_test_part()) {
     SampleHashes& hashes = data.trained_on;
     for (const Samples* used : {&split.train, &split.validation}) {
-      std::ranges::copy(sample_hashes(*used), std::back_inserter(hashes));
+      hashes.append_range(sample_hashes(*used));
     }
     std::ranges::sort(hashes);
-    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+    hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
   }
   return {std::move(split), std::move(data), seen};
 }
@@ -292,7 +293,7 @@ TrainingSetup set_up_training(Start start, const Dataset& dataset, const std::st
 
   const std::vector<std::string> names = dataset.class_names();
   if (start.pretrained) {
-    std::ranges::move(take_weights(model, *start.pretrained, names), std::back_inserter(setup.notes));
+    setup.notes.append_range(take_weights(model, *start.pretrained, names) | std::views::as_rvalue);
   }
   const bool classifies = !setup.train.labels.empty() && !takes_targets(model, setup.train);
   if (classifies && model.class_names.empty() && (fresh || !are_output_numbers(names))) {

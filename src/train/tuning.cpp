@@ -86,7 +86,7 @@ class Tuner {
     TrainingEngine engine(device_, job_.graph, job_.settings, job_.weights, job_.samples, 1,
                           with(choices, separate));
     std::vector<std::uint32_t> order(job_.settings.batch_size);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     engine.set_order(std::move(order));
     engine.step(0, 0, job_.settings.batch_size, 1);
     Trial trial{engine.weights(), engine.profile()};

@@ -36,7 +36,7 @@ struct Patches {
 
 Patches find_patches(const Shape& sample, const std::vector<Axis>& window) {
   Patches patches{.offsets = std::vector<int>(sample.channels)};
-  std::iota(patches.offsets.begin(), patches.offsets.end(), 0);
+  std::ranges::iota(patches.offsets, 0);
   const auto extend = [](std::vector<int>& places, int size, int step, int end) {
     std::vector<int> longer;
     for (const int place : places) {
@@ -163,7 +163,7 @@ void fill_filters(Matrix matrix, double gain, std::vector<double>& weights) {
   const Matrix vectors = diagonalize(matrix);
   const std::size_t size = matrix.size();
   std::vector<std::size_t> order(size);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return matrix[i][i]; });
   for (std::size_t at = 0; at < weights.size(); ++at) {
     const std::size_t filter = at / size;

@@ -29,7 +29,7 @@ constexpr const char* kConfig = R"({
 })";
 
 bool has(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
+  return text.contains(part);
 }
 
 std::vector<double> numbers_in(std::string csv) {

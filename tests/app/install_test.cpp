@@ -30,7 +30,7 @@ class Installed : public testing::Test {
   }
 
   [[nodiscard]] std::string output() const { return here.read("output"); }
-  [[nodiscard]] bool printed(std::string_view text) const { return output().find(text) != std::string::npos; }
+  [[nodiscard]] bool printed(std::string_view text) const { return output().contains(text); }
 
   Workspace here;
 };

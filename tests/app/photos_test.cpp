@@ -12,7 +12,7 @@ namespace clcnn {
 namespace {
 
 testing::AssertionResult holds(const std::string& text, const std::string& part) {
-  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+  if (text.contains(part)) return testing::AssertionSuccess();
   return testing::AssertionFailure() << '"' << part << "\" is not in:\n" << text;
 }
 

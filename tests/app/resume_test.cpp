@@ -44,7 +44,7 @@ testing::AssertionResult ends(const Outcome& outcome, int status, std::string_vi
   const std::size_t message = outcome.err.find("clcnn: ");
   const bool one_message =
       status == 0 ? message == std::string::npos : outcome.err.find('\n', message) + 1 == outcome.err.size();
-  if (outcome.status == status && one_message && outcome.err.find(text) != std::string::npos)
+  if (outcome.status == status && one_message && outcome.err.contains(text))
     return testing::AssertionSuccess();
   return testing::AssertionFailure() << "status " << outcome.status << ", and on stderr:\n" << outcome.err;
 }
@@ -96,8 +96,7 @@ class Resume : public testing::Test {
     std::string lines;
     std::istringstream text(here.read(record));
     for (std::string line; std::getline(text, line);) {
-      if (line.find("_accuracy") != std::string::npos || line.find("_loss") != std::string::npos)
-        lines += line + '\n';
+      if (line.contains("_accuracy") || line.contains("_loss")) lines += line + '\n';
     }
     return lines;
   }

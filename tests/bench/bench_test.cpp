@@ -86,8 +86,7 @@ TEST(Bench, TheSmallestShapeHasPositiveTimes) {
   EXPECT_NE(outcome.err.find("winograd cannot run"), std::string::npos) << outcome.err;
   int figures = 0;
   for (const std::string_view field : split(outcome.out, ',')) {
-    if (field.find("\"seconds\"") == std::string::npos && field.find("\"gflops\"") == std::string::npos)
-      continue;
+    if (!field.contains("\"seconds\"") && !field.contains("\"gflops\"")) continue;
     EXPECT_GT(parse_number<double>(trimmed(split(field, ':').back())).value_or(0), 0) << field;
     ++figures;
   }

@@ -133,8 +133,7 @@ TEST_F(Images, NamesEveryUnreadableFileAndSkipsOnlyIfAsked) {
   folder.write("a/bad.png", "");
   folder.write("b/worse.jpg", jpeg({1, 1, 1, {5}}).substr(0, 200));
   EXPECT_ERROR(open()->read(Part::Train), InputError, "--skip-unreadable");
-  EXPECT_TRUE(notes.find("bad.png") < notes.find("worse.jpg") &&
-              notes.find("worse.jpg") != std::string::npos);
+  EXPECT_TRUE(notes.find("bad.png") < notes.find("worse.jpg") && notes.contains("worse.jpg"));
   EXPECT_EQ(open({.skip_unreadable = true})->read(Part::Train).labels, (Labels{0, 1}));
   folder.write("b/worst.jpg", "<html>Not found</html>");
   EXPECT_ERROR(open({.skip_unreadable = true})->read(Part::Train), InputError, "too many");

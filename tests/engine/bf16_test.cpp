@@ -36,7 +36,7 @@ double trained_accuracy(Device& device, const Problem& problem) {
   TrainingEngine engine(device, problem.graph, problem.settings, problem.weights, problem.samples, 1,
                         {.schedule = CompileOptions::Schedule::Tiled});
   std::vector<std::uint32_t> order(problem.samples.count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   engine.set_order(order);
   TrainingTotals totals;
   for (int epoch = 0, step = 0; epoch < 30; ++epoch) {

@@ -37,7 +37,7 @@ std::vector<Epoch> make_epochs(const Problem& problem) {
   for (const std::size_t length : {problem.samples.count, batch_size}) {
     if (!epochs.empty() && length >= problem.samples.count) break;
     Epoch& epoch = epochs.emplace_back(Epoch{.order = std::vector<std::uint32_t>(problem.samples.count)});
-    std::iota(epoch.order.begin(), epoch.order.end(), 0);
+    std::ranges::iota(epoch.order, 0);
     for (int i = 1; i < std::ssize(epoch.order); ++i)
       std::swap(epoch.order[i], epoch.order[dice.between(0, i)]);
     epoch.order.resize(length);

@@ -39,8 +39,8 @@ Problem residual_problem(Precision precision) {
 }
 
 std::ptrdiff_t launches_with(const Plan& plan, const std::string& text) {
-  return std::ranges::count_if(
-      plan.launches, [&](const Launch& launch) { return launch.label.find(text) != std::string::npos; });
+  return std::ranges::count_if(plan.launches,
+                               [&](const Launch& launch) { return launch.label.contains(text); });
 }
 
 TEST(Residual, SharesPassesAndLaunchesOnAGpu) {

@@ -104,7 +104,7 @@ TEST(SharedPlan, SendsGradientsBeforeTheBackwardPassEnds) {
     return launch.exchange && launch.exchange->awaits == Exchange::Awaits::None;
   });
   EXPECT_TRUE(std::any_of(first_bucket, plan.launches.end(), [](const Launch& launch) {
-    return !launch.exchange && launch.label.find("back") != std::string::npos;
+    return !launch.exchange && launch.label.contains("back");
   }));
 }
 

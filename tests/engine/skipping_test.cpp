@@ -47,9 +47,8 @@ std::ptrdiff_t skipping_passes(const Plan& plan) {
 }
 
 bool merges_update(const Plan& plan) {
-  return std::ranges::any_of(plan.launches, [](const Launch& launch) {
-    return launch.label.find("update by") != std::string::npos;
-  });
+  return std::ranges::any_of(plan.launches,
+                             [](const Launch& launch) { return launch.label.contains("update by"); });
 }
 
 TEST(Skipping, MatchesTheReferenceInEveryPass) {
@@ -95,7 +94,7 @@ TEST(Skipping, KeepsTheOptimizersStateAsOtherPlansDo) {
     TrainingEngine engine(device, problem.graph, problem.settings, problem.weights, problem.samples, 1,
                           options);
     std::vector<std::uint32_t> order(problem.samples.count);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     engine.set_order(order);
     engine.step(0, 0, problem.settings.batch_size, 1);
     return engine.request_snapshot()().optimizer;

@@ -15,7 +15,7 @@ namespace {
 
 // Warnings count, since one of them is for a literal in double precision.
 constexpr const char* kStrictCompiler =
-    "clang -x cl -cl-std=CL1.2 -target spir -Xclang -cl-ext=-all -pedantic-errors -Werror "
+    "clang-22 -x cl -cl-std=CL1.2 -target spir -Xclang -cl-ext=-all -pedantic-errors -Werror "
     "-Wno-constant-logical-operand -ferror-limit=3 -fsyntax-only";
 
 constexpr const char* kListedPoints = R"({"input": [1, 9, 9], "sparse": true, "batch_size": 2, "layers": [
@@ -47,7 +47,7 @@ void expect_strict(const Trial& trial, CompileOptions::Schedule schedule, bool t
 
 TEST(StrictSource, IsOpenClC12WithoutExtensions) {
   using enum CompileOptions::Schedule;
-  if (std::system("command -v clang >/dev/null") != 0) GTEST_SKIP() << "needs the package clang";
+  if (std::system("command -v clang-22 >/dev/null") != 0) GTEST_SKIP() << "needs the package clang-22";
   std::vector<Trial> trials = written_trials();
   trials.push_back({.name = "sparse", .config = kListedPoints});
   for (const Trial& trial : trials) {

@@ -44,11 +44,11 @@ class ThreadTransport final : public Transport {
   }
 
   Pending post(std::span<const std::byte> own, std::function<void(const Posts&)> finish) {
-    const std::lock_guard lock(board_.lock);
+    const std::scoped_lock lock(board_.lock);
     Posts& posts = board_.posts[operations_++];
     posts[rank_].assign(own.begin(), own.end());
     return [this, &posts, finish = std::move(finish), done = false]() mutable {
-      const std::lock_guard again(board_.lock);
+      const std::scoped_lock again(board_.lock);
       if (!done && std::ssize(posts) == board_.ranks) {
         finish(posts);
         done = true;

@@ -80,7 +80,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
 }
 
 int fsync(int descriptor) {
-  struct stat file {};
+  struct stat file{};
   if (!wanted("full disk") || fstat(descriptor, &file) != 0 || file.st_size == 0)
     return real(fsync, "fsync")(descriptor);
   errno = ENOSPC;

@@ -38,12 +38,12 @@ LoopbackServer::~LoopbackServer() {
 }
 
 void LoopbackServer::reply(const std::string& path, std::string response) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   replies_[path] = std::move(response);
 }
 
 std::vector<std::string> LoopbackServer::take_requests() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return std::exchange(requests_, {});
 }
 
@@ -61,7 +61,7 @@ void LoopbackServer::serve(int connection) {
   for (char letter = 0; !request.ends_with("\r\n\r\n"); request += letter) {
     if (::read(connection, &letter, 1) != 1) return;
   }
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const std::string& path = requests_.emplace_back(split(request, ' ').at(1));
   const std::string& response = replies_.try_emplace(path, "HTTP/1.1 404 Not Found\r\n\r\n").first->second;
   ::send(connection, response.data(), response.size(), MSG_NOSIGNAL);

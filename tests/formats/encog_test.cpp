@@ -18,10 +18,12 @@
 namespace clcnn {
 namespace {
 
-const std::string kFixtures = CLCNN_SOURCE_DIR "/tests/fixtures/encog/";
+std::string fixture_path(const std::string& name) {
+  return CLCNN_SOURCE_DIR "/tests/fixtures/encog/" + name;
+}
 
 std::string encog_fixture(const std::string& name) {
-  return read_file(kFixtures + name, 1 << 20);
+  return read_file(fixture_path(name), 1 << 20);
 }
 
 void expect_near(const std::vector<double>& actual, const std::vector<double>& expected) {
@@ -48,10 +50,10 @@ class Encog : public testing::Test {
 TEST_F(Encog, FixturesGiveEncogsOutputsAndSurviveBothFormats) {
   for (const std::string name : {"xor-rprop", "regression-tanh", "classifier-softmax", "no-bias"}) {
     SCOPED_TRACE(name);
-    const Model model = load_model(kFixtures + name + ".eg");
+    const Model model = load_model(fixture_path(name + ".eg"));
     const Graph& graph = model.network.graph;
-    const Samples inputs = read_input_rows(kFixtures + name + ".inputs.csv", graph.input()).samples;
-    const Samples expected = read_input_rows(kFixtures + name + ".outputs.csv", graph.output()).samples;
+    const Samples inputs = read_input_rows(fixture_path(name + ".inputs.csv"), graph.input()).samples;
+    const Samples expected = read_input_rows(fixture_path(name + ".outputs.csv"), graph.output()).samples;
     expect_near(outputs(model, inputs), std::get<std::vector<double>>(expected.values));
 
     const Model saved = parse_model(model_text(model));

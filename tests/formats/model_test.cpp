@@ -113,7 +113,7 @@ TEST(Model, RewritesTheOriginalsFilesFieldForField) {
     const auto after = split(again, ':');
     ASSERT_EQ(before.size(), after.size()) << name;
     for (std::size_t i = 0; i < before.size(); ++i) {
-      if (before[i].find('.') != std::string_view::npos) continue;  // floats are spelt shorter
+      if (before[i].contains('.')) continue;  // floats are spelt shorter
       EXPECT_EQ(before[i], after[i]) << name;
     }
   }

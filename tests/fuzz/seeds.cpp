@@ -12,7 +12,7 @@ namespace clcnn {
 namespace {
 
 std::vector<std::string> operator+(std::vector<std::string> first, const std::vector<std::string>& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   return first;
 }
 

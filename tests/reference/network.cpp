@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "reference/batch.h"
@@ -38,8 +39,8 @@ SampleLoss squared_error(const Row& outputs, const Row& targets) {
 SampleLoss cross_entropy(const Row& logits, Row targets, double smoothing) {
   for (double& target : targets)
     target = (1 - smoothing) * target + smoothing / static_cast<double>(targets.size());
-  const double total = std::accumulate(targets.begin(), targets.end(), 0.0);
-  const double largest = *std::max_element(logits.begin(), logits.end());
+  const double total = std::ranges::fold_left(targets, 0.0, std::plus());
+  const double largest = *std::ranges::max_element(logits);
   double sum = 0;
   for (const double logit : logits) sum += std::exp(logit - largest);
 
@@ -60,7 +61,7 @@ TensorId loss_input(const Graph& graph, const Loss& loss) {
 }
 
 auto first_largest(const Row& row) {
-  return std::max_element(row.begin(), row.end()) - row.begin();
+  return std::ranges::max_element(row) - row.begin();
 }
 
 Gradients zero_gradients(const std::vector<Tensor>& values, const Weights& weights) {
@@ -112,13 +113,13 @@ BatchResult run_batch(const Graph& graph, const StepSettings& settings, const We
 std::vector<double> infer(const Graph& graph, const StepSettings& settings, const Weights& weights,
                           const Samples& samples, std::uint32_t pass) {
   std::vector<std::uint32_t> all(samples.count);
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   const std::vector<View> views = views_of(settings.views);
   const Tensor input =
       gather_inputs(samples, all, graph.input(), settings, std::nullopt, views[pass % views.size()]);
   const std::vector<Tensor> values = run_forward(graph, weights, input, std::nullopt, pass);
   std::vector<double> outputs;
-  for (const Row& row : values.back()) outputs.insert(outputs.end(), row.begin(), row.end());
+  for (const Row& row : values.back()) outputs.append_range(row);
   return outputs;
 }
 

@@ -15,7 +15,7 @@ testing::AssertionResult throws(Action action, std::string_view text) {
     action();
   } catch (const ErrorType& error) {
     const std::string_view message = error.what();
-    if (message.find(text) != std::string_view::npos) return testing::AssertionSuccess();
+    if (message.contains(text)) return testing::AssertionSuccess();
     return testing::AssertionFailure() << "the message \"" << message << "\" lacks \"" << text << '"';
   } catch (const std::exception& error) {
     return testing::AssertionFailure() << "an error of another type was thrown: " << error.what();

@@ -70,7 +70,7 @@ TEST(Optimizers, MuonsLayersShareTheirLaunchesOnTensorCores) {
                               {.ptx = true, .wgmma = true, .local_memory = 200 << 10}, {});
   std::string labels;
   for (const Launch& launch : plan.launches) {
-    if (launch.label.find("muon") != std::string::npos) labels += launch.label + '\n';
+    if (launch.label.contains("muon")) labels += launch.label + '\n';
   }
   // Three for the momentum and its norm, and four for each of three rounds.
   EXPECT_LE(std::ranges::count(labels, '\n'), 15) << labels;

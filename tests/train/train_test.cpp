@@ -136,8 +136,8 @@ TEST(Score, ALargeSetScoresAsItsRepeatedPartDoes) {
   std::vector<double> outputs;
   Labels labels;
   for (int copy = 0; copy < 12345; ++copy) {
-    outputs.insert(outputs.end(), part.begin(), part.end());
-    labels.insert(labels.end(), part_labels.begin(), part_labels.end());
+    outputs.append_range(part);
+    labels.append_range(part_labels);
   }
   const Score score = score_outputs(outputs, labels, {});
   EXPECT_NEAR(score.loss, score_outputs(part, part_labels, {}).loss, 1e-11);

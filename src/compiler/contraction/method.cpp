@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "compiler/contraction/candidates.h"
 #include "compiler/contraction/fft.h"
@@ -108,7 +109,7 @@ std::unique_ptr<Method> fastest_method(Builder& builder, const Product& product,
       add_unfolded("gemm of unfolded lines", Unfolded::Lines);
   }
   if (winograd_obstacle(target, product, contraction).empty())
-    std::ranges::move(winograd_forms(builder, product, contraction), std::back_inserter(candidates));
+    candidates.append_range(winograd_forms(builder, product, contraction) | std::views::as_rvalue);
   if (product.geometry.taps() > 1 && fft_obstacle(target, product, contraction).empty()) {
     // Merely trying it takes seconds, so tuning sees it only where it may win.
     if (const double cost = fft_cost(target, product, contraction, passes); cost < 2 * plain_cost)

@@ -28,7 +28,7 @@ std::string listed(const Matrix& matrix) {
   return text;
 }
 
-Task transform_task(const Tilings& tilings, std::string label, Matrix WinogradMatrices::*which,
+Task transform_task(const Tilings& tilings, std::string label, Matrix WinogradMatrices::* which,
                     bool transpose) {
   Task task{.label = std::move(label)};
   task.instance.files = {"winograd.cl"};

@@ -32,7 +32,7 @@ int points_of(const Tilings& tilings);
 std::string listed(const Matrix& matrix);
 
 // A task of winograd.cl that transforms by one of the three matrices, or by its transpose.
-Task transform_task(const Tilings& tilings, std::string label, Matrix WinogradMatrices::*which,
+Task transform_task(const Tilings& tilings, std::string label, Matrix WinogradMatrices::* which,
                     bool transpose);
 
 // Whether the weights, at the points, are too many to stay in a CPU's cache from one layer to the next.

@@ -14,7 +14,7 @@ int input_pitch(StepLowering& lowering) {
   const Graph& graph = lowering.request().graph;
   const bool unpadded = lowering.sparse() == nullptr && graph.ops.size() > 1 &&
                         std::ranges::all_of(graph.ops, [&](const Op& op) {
-                          return std::ranges::count(op.inputs, 0) == 0 ||
+                          return !std::ranges::contains(op.inputs, 0) ||
                                  reads_unpadded(lowering.builder().target(), graph.input(), op);
                         });
   return unpadded ? graph.input().channels : lowering.builder().pitch(graph.input().channels);
@@ -25,7 +25,7 @@ bool has_fused_reader(StepLowering& lowering, int pitch) {
   const Graph& graph = lowering.request().graph;
   return std::ranges::any_of(graph.ops, [&](const Op& op) {
     const auto* contraction = std::get_if<Contraction>(&op.kind);
-    return std::ranges::count(op.inputs, 0) > 0 &&
+    return std::ranges::contains(op.inputs, 0) &&
            (contraction == nullptr ||
             describe_product(lowering.builder().target(), graph.input(), pitch, op.shape, *contraction)
                 .fused);

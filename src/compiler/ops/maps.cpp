@@ -42,10 +42,8 @@ Lowered lower(StepLowering& lowering, TensorId id, const Activation& activation)
   // A normalisation's gradient reads its input anyway, and computing from that saves reading the output.
   if (basis == y && is_normalized(lowering, input)) basis = builder.formula(forward, {x});
   return unary(lowering, id, y,
-               [&builder, basis,
-                text = fmt::format("backward_{}($0, $1{})", activation.name, arguments)](ValueId gradient) {
-                 return builder.formula(text, {gradient, basis});
-               });
+               [&builder, basis, text = fmt::format("backward_{}($0, $1{})", activation.name, arguments)](
+                   ValueId gradient) { return builder.formula(text, {gradient, basis}); });
 }
 
 Lowered lower(StepLowering& lowering, TensorId id, const Affine& affine) {
@@ -58,15 +56,15 @@ Lowered lower(StepLowering& lowering, TensorId id, const Affine& affine) {
   const ValueId y = builder.formula("$0 * $1 + $2", {x, weight, bias});
   if (!lowering.wants_gradient(input) && !lowering.trains(affine.weight) && !lowering.trains(affine.bias))
     return {y, nullptr};
-  return {
-      y, [=, &lowering, &builder, &parameters](ValueId gradient) {
-        if (lowering.trains(affine.weight) || lowering.trains(affine.bias)) {
-          gradient = builder.pin_if_worthwhile(gradient);
-          builder.sum_rows({builder.formula("$0 * $1", {gradient, x})}, parameters.gradient(affine.weight));
-          builder.sum_rows({gradient}, parameters.gradient(affine.bias));
-        }
-        lowering.add_gradient(input, builder.formula("$0 * $1", {gradient, weight}));
-      }};
+  return {y, [=, &lowering, &builder, &parameters](ValueId gradient) {
+            if (lowering.trains(affine.weight) || lowering.trains(affine.bias)) {
+              gradient = builder.pin_if_worthwhile(gradient);
+              builder.sum_rows({builder.formula("$0 * $1", {gradient, x})},
+                               parameters.gradient(affine.weight));
+              builder.sum_rows({gradient}, parameters.gradient(affine.bias));
+            }
+            lowering.add_gradient(input, builder.formula("$0 * $1", {gradient, weight}));
+          }};
 }
 
 Lowered lower(StepLowering& lowering, TensorId id, const Dropout& dropout) {

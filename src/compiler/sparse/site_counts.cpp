@@ -4,7 +4,6 @@
 #include <array>
 #include <functional>
 #include <future>
-#include <numeric>
 #include <span>
 #include <thread>
 #include <utility>
@@ -20,7 +19,7 @@ constexpr std::array<int, 6> kBlockSides{1, 2, 4, 8, 16, 32};
 using Positions = std::vector<std::int64_t>;  // in no order
 
 std::int64_t positions_in(std::span<const int> sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies<>());
+  return std::ranges::fold_left(sizes, std::int64_t{1}, std::multiplies<>());
 }
 
 // The most outputs whose windows or regions can meet `length` neighbouring inputs.
@@ -59,7 +58,7 @@ class Counter {
     std::vector<std::int64_t> counts(sets_.size());
     if (exact_.front()) count_exactly(own, false, counts);
     if (exact_.front() && flips_) count_exactly(own, true, counts);
-    if (std::ranges::count(exact_, false) > 0) bound(own, counts);
+    if (std::ranges::contains(exact_, false)) bound(own, counts);
     return counts;
   }
 
@@ -131,10 +130,10 @@ class Counter {
       if (!exact_[id]) continue;
       const SiteSet& set = sets_[id];
       Positions& list = lists[id];
-      list.insert(list.end(), set.border.begin(), set.border.end());
+      list.append_range(set.border);
       for (const SiteSet::Source& source : set.sources) {
         const Positions more = covering(lists[source.set], source, set);
-        list.insert(list.end(), more.begin(), more.end());
+        list.append_range(more);
       }
       if (!set.border.empty() || set.sources.size() > 1) drop_repeats(list, positions_in(set.sizes));
       counts[id] = std::max(counts[id], std::ssize(list));
@@ -220,7 +219,7 @@ std::vector<std::int64_t> count_capacities(const PlanRequest& request, const std
     std::ranges::sort(of_set, std::greater{});
     // A slot without a sample still has the border, and so no more than the emptiest sample.
     std::int64_t& sum = capacities.emplace_back(0);
-    for (std::size_t slot = 0; slot < static_cast<std::size_t>(request.settings.share()); ++slot)
+    for (std::size_t slot = 0; std::cmp_less(slot, request.settings.share()); ++slot)
       sum += of_set[std::min(slot, samples - 1)];
   }
   return capacities;

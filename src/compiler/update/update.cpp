@@ -143,7 +143,7 @@ void add_update(Builder& builder, Parameters& parameters, BufferId losses) {
   std::vector<ParameterId> matrices;
   for (const Group& group : groups) {
     if (group.rule.kind == Kind::Muon) {
-      matrices.insert(matrices.end(), group.ids.begin(), group.ids.end());
+      matrices.append_range(group.ids);
     } else {
       update_elements(builder, parameters, group, gradient_squares, total_losses);
     }

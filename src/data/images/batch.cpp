@@ -29,7 +29,7 @@ constexpr std::int64_t kMaxUnresizedPixels = 1 << 20;
 constexpr std::size_t kSurveyed = 64;
 
 bool is_image(const fs::directory_entry& entry) {
-  if (std::ranges::count(kImageExtensions, lower_case(entry.path().extension().native())) > 0) return true;
+  if (std::ranges::contains(kImageExtensions, lower_case(entry.path().extension().native()))) return true;
   if (std::error_code ignored; !entry.is_regular_file(ignored)) return false;
   std::string head(kSignatureBytes, ' ');
   std::ifstream(entry.path(), std::ios::binary).read(head.data(), std::ssize(head));
@@ -49,7 +49,8 @@ class Shelf {
   explicit Shelf(std::size_t memory) : memory_(memory) {}
 
   void put(Loaded& loaded) {
-    if ((bytes_ += loaded.image.pixels.size()) <= memory_) return;
+    const std::size_t held = bytes_ += loaded.image.pixels.size();
+    if (held <= memory_) return;
     std::call_once(opened_, [this] { file_.emplace(); });
     const std::vector<std::uint8_t> pixels = std::exchange(loaded.image.pixels, {});
     loaded.offset = file_->append(std::as_bytes(std::span(pixels)));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 
 namespace clcnn {
@@ -33,7 +34,7 @@ std::uint32_t big_endian(std::string_view file, std::size_t at, std::size_t size
 }
 
 std::uint32_t little_endian(std::string_view file, std::size_t at, std::size_t size) {
-  return __builtin_bswap32(big_endian(file, at, size)) >> (32 - 8 * size);
+  return std::byteswap(big_endian(file, at, size)) >> (32 - 8 * size);
 }
 
 // Refuses before the decoder allocates anything. No file holds more than `densest` pixels in a byte.

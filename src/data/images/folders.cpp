@@ -31,7 +31,7 @@ Paths subfolders(const fs::path& folder) {
 std::optional<fs::path> subfolder_named(const fs::path& folder,
                                         std::initializer_list<std::string_view> names) {
   for (const fs::path& path : subfolders(folder)) {
-    if (std::ranges::count(names, lower_case(path.filename().native())) > 0) return path;
+    if (std::ranges::contains(names, lower_case(path.filename().native()))) return path;
   }
   return std::nullopt;
 }
@@ -100,7 +100,7 @@ class ImageFolders final : public Dataset {
             fmt::format("{}: its class '{}' has no training images; add some, or remove the class",
                         images.front().string(), name));
       }
-      paths_.insert(paths_.end(), images.begin(), images.end());
+      paths_.append_range(images);
       labels_.resize(paths_.size(), static_cast<std::int32_t>(known - names_.begin()));
     }
     return {first, paths_.size()};
@@ -108,7 +108,7 @@ class ImageFolders final : public Dataset {
 
   // All parts are decoded together, so that they have one shape and every bad file is named at once.
   const ImageBatch& loaded() const {
-    const std::lock_guard lock(loading_);
+    const std::scoped_lock lock(loading_);
     if (batch_) return *batch_;
     const std::size_t first = options_.test_only && has_test_part() ? test_.first : 0;
     batch_ = load_images(std::span(paths_).subspan(first), options_);

@@ -69,10 +69,7 @@ Term ramp(const Term& x, Arguments limits) {
 const std::map<std::string_view, Term (*)(const Term&, Arguments)>& formulas() {
   static const std::map<std::string_view, Term (*)(const Term&, Arguments)> kFormulas = {
       {"relu", [](const Term& x, Arguments) { return x.then("Relu"); }},
-      {"leaky_relu",
-       [](const Term& x, Arguments a) {
-         return x.then("LeakyRelu", {}, {{"alpha", a[0]}});
-       }},
+      {"leaky_relu", [](const Term& x, Arguments a) { return x.then("LeakyRelu", {}, {{"alpha", a[0]}}); }},
       {"gelu", gelu},
       {"silu", [](const Term& x, Arguments) { return x.then("Mul", {x.then("Sigmoid")}); }},
       {"sigmoid", [](const Term& x, Arguments) { return x.then("Sigmoid"); }},
@@ -88,9 +85,7 @@ const std::map<std::string_view, Term (*)(const Term&, Arguments)>& formulas() {
       {"steep_sigmoid", steep_sigmoid},
       {"bipolar_steep_sigmoid", [](const Term& x, Arguments a) { return steep_sigmoid(x, a) * 2 + -1; }},
       {"clipped_linear",
-       [](const Term& x, Arguments) {
-         return x.then("Clip", {x.constant(-1), x.constant(1)});
-       }},
+       [](const Term& x, Arguments) { return x.then("Clip", {x.constant(-1), x.constant(1)}); }},
       {"bipolar",
        [](const Term& x, Arguments) {
          return x.with("Greater", 0).then("Where", {x.constant(1), x.constant(-1)});

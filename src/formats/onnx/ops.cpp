@@ -17,7 +17,7 @@ int end_padding(const Axis& axis, std::int64_t input, std::int64_t output) {
   return static_cast<int>(std::clamp<std::int64_t>(axis.padding, least, least + axis.stride - 1));
 }
 
-OnnxInts each(const std::vector<Axis>& window, int Axis::*member) {
+OnnxInts each(const std::vector<Axis>& window, int Axis::* member) {
   OnnxInts values;
   for (const Axis& axis : window) values.push_back(axis.*member);
   return values;
