@@ -67,14 +67,13 @@ AlgorithmResult bench_convolution(Device& device, const Convolution& convolution
   if (!passes.obstacle().empty()) return {.obstacle = passes.obstacle()};
   Executable executable(device, passes.take_plan(), options);
   executable.write_weights({convolution.weights});
-  const StepArguments step{.count = convolution.shape.batch};
-  executable.run(step);
-  const std::vector<double> outputs = executable.read_outputs();
+  const int batch = convolution.shape.batch;
+  const std::vector<double> outputs = executable.run_pass(batch, batch, 0);
 
   AlgorithmResult result{.precision = executable.plan().target.precision};
   for (const Pass pass : {Pass::Forward, Pass::InputGradient, Pass::WeightGradient})
     result.passes.push_back({convolution.error(pass, passes.result(pass, outputs))});
-  const PassTimes times = median_times(executable, step);
+  const PassTimes times = median_times(executable, {.count = batch});
   for (std::size_t pass = 0; pass < times.size(); ++pass) {
     if (is_right(result.passes[pass].error, result.precision)) result.passes[pass].seconds = times.at(pass);
   }

@@ -199,7 +199,7 @@ void InferenceEngine::set_weights(const Weights& weights) {
 
 std::vector<double> InferenceEngine::run() {
   return average_passes(state_->graph, state_->settings, [&](std::int64_t pass) {
-    return run_pass(state_->executable, state_->samples.count, state_->settings.batch_size, pass);
+    return state_->executable.run_pass(state_->samples.count, state_->settings.batch_size, pass);
   });
 }
 
@@ -211,8 +211,7 @@ Verdicts InferenceEngine::judge() {
   if (count_passes(graph, settings) > 1) {
     read_in_ranges<double>(run(), width, judge);
   } else {
-    queue_pass(executable, samples.count, settings.batch_size, 0);
-    executable.read_outputs(width, judge);
+    executable.run_pass(samples.count, settings.batch_size, 0, width, judge);
   }
   return verdicts;
 }

@@ -18,6 +18,9 @@ namespace {
 constexpr std::size_t kMostUntimedLaunches = 4096;
 // Converting this many numbers repays the start of a thread.
 constexpr std::int64_t kNumbersPerThread = 1 << 18;
+// A pass's outputs come back in windows, each of which holds the device up for a moment.
+constexpr std::size_t kMostWindows = 16;
+constexpr std::size_t kLeastWindowBytes = 1 << 16;
 
 std::uint16_t to_bf16(double value) {
   const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
@@ -134,24 +137,6 @@ void Executable::write_reals(Port which, std::span<const double> values) {
   });
 }
 
-void Executable::read_outputs(std::size_t width, const RowReader& read) {
-  const std::span<std::byte> bytes = *room_.get();
-  wait(device_.read(port(Port::Outputs), bytes));
-  with_real(plan_, [&]<typename Real>(Real /*zero*/) {
-    // NOLINTNEXTLINE(*-reinterpret-cast): the device wrote reals.
-    read_in_ranges<Real>({reinterpret_cast<const Real*>(bytes.data()), bytes.size() / sizeof(Real)}, width,
-                         read);
-  });
-}
-
-std::vector<double> Executable::read_outputs() {
-  std::vector<double> outputs(plan_.memories[plan_.ports.at(Port::Outputs)].bytes /
-                              plan_.target.real_bytes());
-  read_outputs(
-      1, [&](std::size_t first, std::span<const double> own) { std::ranges::copy(own, &outputs[first]); });
-  return outputs;
-}
-
 void Executable::write_samples(const Samples& samples) {
   if (plan_.batching.window_batches > 0) {
     feed_ = std::make_unique<Feed>(device_, port(Port::Samples), plan_, samples, rank_);
@@ -217,6 +202,55 @@ void Executable::settle() {
   if (unsettled_) queue(1, {});
 }
 
+void Executable::run_pass(std::size_t samples, int batch_size, std::int64_t pass, std::size_t width,
+                          const RowReader& read) {
+  Transfer<std::span<std::byte>> room(*room_.get());
+  const std::span bytes = room.values;
+  // A CPU has no core to spare, so it takes all the samples as one window.
+  const std::size_t most_windows =
+      plan_.target.on_cpu() ? 1 : std::clamp<std::size_t>(bytes.size() / kLeastWindowBytes, 1, kMostWindows);
+  const std::size_t window = round_up(ceil_div(samples, most_windows), batch_size);
+  const std::size_t window_bytes = window * ceil_div(bytes.size(), samples);
+
+  std::vector<std::shared_future<void>> arrived;
+  std::future<void> reading;
+  // These go first after a failure, which ends the wait of the threads that read.
+  std::vector<std::promise<void>> arrivals(ceil_div(samples, window));
+  for (std::promise<void>& arrival : arrivals) arrived.emplace_back(arrival.get_future());
+  reading = std::async(arrivals.size() > 1 ? std::launch::async : std::launch::deferred, [&] {
+    with_real(plan_, [&]<typename Real>(Real /*zero*/) {
+      // NOLINTNEXTLINE(*-reinterpret-cast): the device wrote reals.
+      read_in_ranges<Real>({reinterpret_cast<const Real*>(bytes.data()), bytes.size() / sizeof(Real)}, width,
+                           read,
+                           [&](std::size_t last) { arrived[last * sizeof(Real) / window_bytes].get(); });
+    });
+  });
+
+  // The device always has the next window's batches while the host waits for the last one's outputs.
+  for (std::size_t index = 0; index <= arrivals.size(); ++index) {
+    const std::size_t end = std::min(samples, (index + 1) * window);
+    for (std::size_t first = index * window; first < end; first += batch_size) {
+      run({.first = first,
+           .count = static_cast<int>(std::min<std::size_t>(batch_size, end - first)),
+           .index = pass});
+    }
+    wait(room.done);
+    if (index > 0) arrivals[index - 1].set_value();
+    if (const std::size_t at = index * window_bytes; index < arrivals.size())
+      room.done =
+          device_.read(port(Port::Outputs), bytes.subspan(at, std::min(window_bytes, bytes.size() - at)), at);
+  }
+  reading.get();
+}
+
+std::vector<double> Executable::run_pass(std::size_t samples, int batch_size, std::int64_t pass) {
+  std::vector<double> outputs(plan_.memories[plan_.ports.at(Port::Outputs)].bytes /
+                              plan_.target.real_bytes());
+  run_pass(samples, batch_size, pass, 1,
+           [&](std::size_t first, std::span<const double> own) { std::ranges::copy(own, &outputs[first]); });
+  return outputs;
+}
+
 void Executable::count_launches(std::size_t unfinished) {
   for (; untimed_.size() > unfinished; untimed_.pop_front()) {
     const auto& [index, event] = untimed_.front();
@@ -239,26 +273,6 @@ void Executable::keep_only(Port which) {
   for (int index = 0; index < std::ssize(memories_); ++index) {
     if (!plan_.ports.contains(which) || index != plan_.ports.at(which)) memories_[index].reset();
   }
-}
-
-std::vector<double> run_inference(Executable& executable, const Weights& weights, const Samples& samples,
-                                  int batch_size) {
-  executable.write_weights(weights);
-  executable.write_samples(samples);
-  return run_pass(executable, samples.count, batch_size, 0);
-}
-
-void queue_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass) {
-  for (std::size_t first = 0; first < samples; first += batch_size) {
-    executable.run({.first = first,
-                    .count = static_cast<int>(std::min<std::size_t>(batch_size, samples - first)),
-                    .index = pass});
-  }
-}
-
-std::vector<double> run_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass) {
-  queue_pass(executable, samples, batch_size, pass);
-  return executable.read_outputs();
 }
 
 }  // namespace clcnn

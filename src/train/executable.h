@@ -43,15 +43,17 @@ class Executable {
   // These wait for their transfers.
   void write_weights(const Weights& weights, const WeightChanges& changes = {});
   void write_samples(const Samples& samples);  // which must outlive a plan that streams them
-  // The outputs of the queued work, whole or in rows of `width`.
-  std::vector<double> read_outputs();
-  void read_outputs(std::size_t width, const RowReader& read);
 
   void set_order(std::vector<std::uint32_t> order);
   // Queues every launch. Returns at once, but for what a stream or the other ranks have yet to deliver.
   void run(const StepArguments& arguments);
   // Queues the update that a plan leaves for its next run. Do so before touching the weights or their state.
   void settle();
+  // One pass of a plan made for inference, once it has its weights and samples. Its outputs come whole, or
+  // in rows of `width`, which the cores read while a GPU computes later ones.
+  std::vector<double> run_pass(std::size_t samples, int batch_size, std::int64_t pass);
+  void run_pass(std::size_t samples, int batch_size, std::int64_t pass, std::size_t width,
+                const RowReader& read);
   std::vector<KernelTime> profile();
   // Frees all other memory, once queued work is done with it. Nothing can run afterwards.
   void keep_only(Port which);
@@ -82,12 +84,5 @@ class Executable {
   std::vector<KernelTime> times_;
   std::deque<std::pair<std::size_t, Event>> untimed_;
 };
-
-// One pass of a plan made for inference, once it has its weights and samples, and that with its outputs.
-void queue_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass);
-std::vector<double> run_pass(Executable& executable, std::size_t samples, int batch_size, std::int64_t pass);
-// Writes them, and runs the first pass.
-std::vector<double> run_inference(Executable& executable, const Weights& weights, const Samples& samples,
-                                  int batch_size);
 
 }  // namespace clcnn

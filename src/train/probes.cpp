@@ -56,7 +56,9 @@ bool multiplies(Device& device, const Abilities& abilities) {
   // So small a product would not use the copy engine of its own accord.
   const CompileOptions options{.schedule = CompileOptions::Schedule::Tiled, .preferred = "boxes"};
   Executable executable(device, make_plan(request, device.traits(), abilities, options), options);
-  return run_inference(executable, {numbers}, samples, kSize) == expected;
+  executable.write_weights({numbers});
+  executable.write_samples(samples);
+  return executable.run_pass(samples.count, kSize, 0) == expected;
 }
 
 Abilities probe(Device& device) {

@@ -10,6 +10,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 
 #include "engine/harness.h"
 #include "network/config.h"
@@ -193,6 +194,20 @@ TEST(Input, GathersSamplesThatStayInPlaceInWholeVecs) {
       EXPECT_TRUE(
           agrees(problem, run_engine(device, problem, {.schedule = schedule}), run_reference(problem)));
   }
+}
+
+TEST(Inference, GivesEveryOutputOfAPassThatComesBackInWindows) {
+  Problem problem = small_problem(
+      R"({"input": [13], "batch_size": 37, "layers": [{"type": "activation", "activation": "relu"}]})");
+  problem.settings.preprocessing = {};
+  constexpr std::size_t kSamples = 9001;
+  std::vector<double> values(kSamples * 13);
+  std::ranges::iota(values, 1);
+  const Samples samples{.shape = problem.samples.shape, .count = kSamples, .values = values};
+  Device device;
+  EXPECT_EQ(
+      infer(device, problem.graph, problem.settings, problem.weights, samples, {.schedule = Schedule::Tiled}),
+      values);
 }
 
 TEST(Activations, KeepTheirPrecisionFromTinyInputsToHugeOnes) {
