@@ -31,11 +31,18 @@ INLINE void FN(add_line)(vec out[][OUT_ACROSS], const vec* line, int a, int firs
 }
 
 #if !TO_SPECTRUM && !FROM_SPECTRUM
-// Where a weight lies. The spread weights are those of a contraction with a group for each point.
-INLINE int FN(index)(bool spread, int filter, int channel, int at) {
-  if (!spread) return FN(weight_index)(filter, channel, at);
+#define IS_TAP(index) ((SIZE_DOWN % STRIDE_DOWN == 0 && SIZE_ACROSS % STRIDE_ACROSS == 0) || (index) >= 0)
+// Where a weight lies, or -1 for a tap of the phase that is past the filter's end. The spread weights are
+// those of a contraction with a group for each point, and channels that are [phase][channel].
+INLINE int FN(index)(bool spread, int filter, int channel, int phase, int at) {
+  if (!spread) {
+    const int y = at / CEIL_DIV(SIZE_ACROSS, STRIDE_ACROSS) * STRIDE_DOWN + phase / STRIDE_ACROSS;
+    const int x = at % CEIL_DIV(SIZE_ACROSS, STRIDE_ACROSS) * STRIDE_ACROSS + phase % STRIDE_ACROSS;
+    return y < SIZE_DOWN && x < SIZE_ACROSS ? FN(weight_index)(filter, channel, y * SIZE_ACROSS + x) : -1;
+  }
   const uint own = at * PADDED_FILTERS + filter;
-  return (own / SPREAD_BLOCK * SPREAD_CHANNELS + channel) * SPREAD_BLOCK + own % SPREAD_BLOCK;
+  return (own / SPREAD_BLOCK * SPREAD_CHANNELS + phase * PADDED_CHANNELS + channel) * SPREAD_BLOCK +
+         own % SPREAD_BLOCK;
 }
 #endif
 
@@ -94,6 +101,8 @@ INLINE void FN(run)(Context k, uint item) {
   }
 
 #else
+  const int phase = item % (STRIDE_DOWN * STRIDE_ACROSS);
+  item /= STRIDE_DOWN * STRIDE_ACROSS;
   // In the weights' own order, so that a CPU streams through them.
   const int channel = item / (FILTER_BLOCK / WIDTH) % PADDED_CHANNELS;
   const int filter =
@@ -102,8 +111,8 @@ INLINE void FN(run)(Context k, uint item) {
   for (int a = 0; a < IN_DOWN; ++a) {
 #pragma unroll
     for (int b = 0; b < IN_ACROSS; ++b) {
-      const int index = FN(index)(!SPREADS, filter, channel, a * IN_ACROSS + b);
-      line[b] = READ(X, index);
+      const int index = FN(index)(!SPREADS, filter, channel, phase, a * IN_ACROSS + b);
+      line[b] = IS_TAP(index) ? READ(X, index) : (vec)0;
 #pragma unroll 1
       for (int part = 1; part < PARTS; ++part) line[b] += READ(X, part * PART_STRIDE + index);
     }
@@ -111,7 +120,8 @@ INLINE void FN(run)(Context k, uint item) {
   }
 #pragma unroll
   for (int n = 0; n < OUT_DOWN * OUT_ACROSS; ++n) {
-    WRITE(Y, FN(index)(SPREADS, filter, channel, n), out[n / OUT_ACROSS][n % OUT_ACROSS]);
+    const int index = FN(index)(SPREADS, filter, channel, phase, n);
+    if (IS_TAP(index)) WRITE(Y, index, out[n / OUT_ACROSS][n % OUT_ACROSS]);
   }
 #endif
 }

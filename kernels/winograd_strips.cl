@@ -5,8 +5,15 @@
 // take points to a tile of COLUMNS channels, or for the WEIGHTS' gradient a tile of DY to
 // points. W and GRADIENT are [point][filter / WIDTH][channel][filter % WIDTH], and SWAPPED if filters are the
 // depth.
+//
+// With a stride, the layer's input has PHASES. Where a pass reads that, its DEPTH is [phase][channel]. The
+// input gradient takes each strip through one phase after another.
 
 #define POINTS (POINTS_DOWN * POINTS_ACROSS)
+#define PHASES (STRIDE_DOWN * STRIDE_ACROSS)
+#define IN_PHASES (SWAPPED ? 1 : PHASES)
+#define OUT_PHASES (SWAPPED ? PHASES : 1)
+#define CHANNELS (DEPTH / IN_PHASES)
 #define BLOCK_TILES (TILES_DOWN * TILES_ACROSS)
 #define STRIPS CEIL_DIV(TILES, STRIP)
 // The spare vec keeps the points of a tile in different sets of the cache.
@@ -45,30 +52,49 @@
   const Place corner = FN(corner)(strip * STRIP + n % STRIP); \
   local vec* const own = points + a * POINTS_ACROSS * pitch + n % STRIP * width
 
-// A tile's first position. One past the last tile lies outside every tensor.
+// A tile's first position. One past the last tile lies above the results.
 INLINE Place FN(corner)(uint tile) {
   Place corner = {tile / BLOCK_TILES,
                   {tile / TILES_ACROSS % TILES_DOWN * STEP_DOWN, tile % TILES_ACROSS * STEP_ACROSS}};
-  if (TILES % STRIP != 0 && tile >= TILES) corner.at[0] = INT_MIN / 2;
+  if (TILES % STRIP != 0 && tile >= TILES) corner.at[0] = -POINTS_DOWN;
   return corner;
 }
 
-#define IN_Y (corner.at[0] - PADDING_DOWN + a)
-#define IN_X(j) (corner.at[1] - PADDING_ACROSS + (j))
+// Along one axis: the phase, and the place of a patch's or a tile's i-th line.
+#define PHASE_DOWN (phase / STRIDE_ACROSS)
+#define PHASE_ACROSS (phase % STRIDE_ACROSS)
+#if SWAPPED
+#define SHIFTED(axis) (PHASE_##axis + PADDING_##axis)
+#define IN_AT(axis, i) ((i) + SHIFTED(axis) / STRIDE_##axis + STEP_##axis - POINTS_##axis)
+#define OUT_AT(axis, i) ((i) * STRIDE_##axis + PHASE_##axis)
+#else
+#define IN_AT(axis, i) ((i) * STRIDE_##axis + PHASE_##axis - PADDING_##axis)
+#define OUT_AT(axis, i) (i)
+#endif
+#define IS_EVEN(axis, size) ((size) % (STEP_##axis * (SWAPPED ? STRIDE_##axis : 1)) == 0)
+
+#define IN_Y IN_AT(DOWN, corner.at[0] + a)
+#define IN_X(j) IN_AT(ACROSS, corner.at[1] + (j))
 #define IS_IN(j) ((uint)IN_Y < IN_HEIGHT && (uint)IN_X(j) < IN_LENGTH)
 #define READ_IN(j) \
   or_zero(IS_IN(j), FN(load)(k, IS_IN(j) ? (corner.block * IN_HEIGHT + IN_Y) * IN_LENGTH + IN_X(j) : 0, c))
-#define OUT_ROW(j) ((corner.block * OUT_HEIGHT + corner.at[0] + a) * OUT_LENGTH + corner.at[1] + (j))
-#define IS_OUT(j)                                                                                    \
-  (((OUT_HEIGHT % STEP_DOWN == 0 && TILES % STRIP == 0) || (uint)(corner.at[0] + a) < OUT_HEIGHT) && \
-   (OUT_LENGTH % STEP_ACROSS == 0 || corner.at[1] + (j) < OUT_LENGTH))
+#define OUT_Y OUT_AT(DOWN, corner.at[0] + a)
+#define OUT_X(j) OUT_AT(ACROSS, corner.at[1] + (j))
+#define OUT_ROW(j) ((corner.block * OUT_HEIGHT + OUT_Y) * OUT_LENGTH + OUT_X(j))
+#define IS_OUT(j)                                                                     \
+  (((IS_EVEN(DOWN, OUT_HEIGHT) && TILES % STRIP == 0) || (uint)OUT_Y < OUT_HEIGHT) && \
+   (IS_EVEN(ACROSS, OUT_LENGTH) || OUT_X(j) < OUT_LENGTH))
 
-INLINE void FN(input_to_points)(Context k, uint strip) {
+INLINE void FN(input_to_points)(Context k, uint strip, int out_phase) {
   const int pitch = IN_PITCH;
 #pragma unroll 1
   for (uint n = 0; n < POINTS_DOWN * STRIP; ++n) {
-    TAKE_LINE(n, IN_POINTS, DEPTH);
-    TRANSFORM(IN, ACROSS, POINTS_ACROSS, POINTS_ACROSS, DEPTH, READ_IN, SET_ACROSS)
+#pragma unroll 1
+    for (int in_phase = 0; in_phase < IN_PHASES; ++in_phase) {
+      const int phase = SWAPPED ? out_phase : in_phase;
+      TAKE_LINE(n, IN_POINTS + in_phase * CHANNELS, DEPTH);
+      TRANSFORM(IN, ACROSS, POINTS_ACROSS, POINTS_ACROSS, CHANNELS, READ_IN, SET_ACROSS)
+    }
   }
   EACH_COLUMN(IN_POINTS) TRANSFORM(IN, DOWN, POINTS_DOWN, POINTS_DOWN, STRIP * DEPTH, DOWN, SET_DOWN)
 }
@@ -143,14 +169,18 @@ INLINE void FN(run_panel)(Context k, uint item, uint strip, int panel) {
   if (IS_OUT(i)) FN(store)(k, OUT_ROW(i), panel + c, 0, value, sums[SUMS > 0 ? panel + c : 0])
 
 // One point of `count` columns, from `first` on, for each tile of the strip.
-INLINE void FN(multiply)(Context k, int point, int panel, int first, int count) {
+INLINE void FN(multiply)(Context k, int phase, int point, int panel, int first, int count) {
   vec sum[TILE][STRIP];
 #pragma unroll
   for (int n = 0; n < TILE * STRIP; ++n) sum[n / STRIP][n % STRIP] = 0;
 #pragma unroll 1
   for (int group = 0; group < DEPTH; group += SWAPPED ? WIDTH : DEPTH) {
-    global const real* w =
-        W + (SWAPPED ? FN(spread_index)(point, group, first) : FN(spread_index)(point, first, 0));
+#if SWAPPED
+    const int own_phase = SHIFTED(DOWN) % STRIDE_DOWN * STRIDE_ACROSS + SHIFTED(ACROSS) % STRIDE_ACROSS;
+    global const real* w = W + FN(spread_index)(point, group, own_phase * (PADDED_CHANNELS / PHASES) + first);
+#else
+    global const real* w = W + FN(spread_index)(point, first, 0);
+#endif
     local const vec* x = IN_POINTS + point * IN_PITCH + group;
 #pragma unroll 2
     for (int d = 0; d < (!SWAPPED ? DEPTH : DEPTH % WIDTH == 0 ? WIDTH : MIN(WIDTH, DEPTH - group)); ++d) {
@@ -168,14 +198,15 @@ INLINE void FN(multiply)(Context k, int point, int panel, int first, int count) 
   }
 }
 
-INLINE void FN(run_panel)(Context k, vec sums[][MAX(SUMS, 1)], uint strip, int panel) {
+INLINE void FN(run_panel)(Context k, vec sums[][MAX(SUMS, 1)], uint strip, int phase, int panel) {
   const int end = MIN(panel + PANEL, COLUMNS);
 #pragma unroll 1
   for (int point = 0; point < POINTS; ++point) {
 #pragma unroll 1
-    for (int first = panel; first + TILE <= end; first += TILE) FN(multiply)(k, point, panel, first, TILE);
+    for (int first = panel; first + TILE <= end; first += TILE)
+      FN(multiply)(k, phase, point, panel, first, TILE);
     if (COLUMNS % TILE != 0 && end == COLUMNS)
-      FN(multiply)(k, point, panel, COLUMNS - COLUMNS % TILE, COLUMNS % TILE);
+      FN(multiply)(k, phase, point, panel, COLUMNS - COLUMNS % TILE, COLUMNS % TILE);
   }
   const int pitch = OUT_PITCH;
   const int count = COLUMNS % PANEL == 0 ? PANEL : end - panel;
@@ -197,14 +228,17 @@ INLINE void FN(run)(Context k, uint item) {
 #endif
 #pragma unroll 1
   for (uint strip = item * STRIPS / PARTS; strip < (item + 1) * STRIPS / PARTS; ++strip) {
-    FN(input_to_points)(k, strip);
 #pragma unroll 1
-    for (int panel = 0; panel < COLUMNS; panel += PANEL) {
+    for (int phase = 0; phase < OUT_PHASES; ++phase) {
+      FN(input_to_points)(k, strip, phase);
+#pragma unroll 1
+      for (int panel = 0; panel < COLUMNS; panel += PANEL) {
 #if WEIGHTS
-      FN(run_panel)(k, item, strip, panel);
+        FN(run_panel)(k, item, strip, panel);
 #else
-      FN(run_panel)(k, sums, strip, panel);
+        FN(run_panel)(k, sums, strip, phase, panel);
 #endif
+      }
     }
   }
 #if SUMS > 0

@@ -22,6 +22,16 @@ constexpr const char* kOddLayers = R"({
     {"type": "conv", "filters": 5, "size": [1, 4], "algorithm": "winograd", "activation": "silu"},
     {"type": "avg_pool", "size": "global"}]})";
 
+// Filters that the stride does and does not divide, inputs that no window reaches, and unequal strides.
+constexpr const char* kStridedLayers = R"({
+  "input": [3, 45, 38], "layers": [
+    {"type": "batchnorm", "activation": "tanh"},
+    {"type": "conv", "filters": 19, "size": [7, 4], "stride": [3, 2], "padding": [2, 1], "bias": false},
+    {"type": "batchnorm", "activation": "gelu"},
+    {"type": "conv", "filters": 10, "size": [3, 5], "stride": [1, 2], "padding": [0, 5], "activation": "silu"},
+    {"type": "conv", "filters": 5, "size": [2, 11], "stride": [2, 4], "padding": [1, 2]},
+    {"type": "avg_pool", "size": "global"}]})";
+
 // Over two million weights at the points, in a batch of 256 tiles.
 constexpr const char* kWideLayer = R"({
   "input": [256, 4, 4], "batch_size": 256, "layers": [
@@ -41,24 +51,27 @@ CompileOptions taking(const std::string& form, const Problem& problem, const Dev
   return options;
 }
 
-class WinogradForm : public testing::TestWithParam<std::tuple<std::string, int, Precision>> {};
+class WinogradForm : public testing::TestWithParam<std::tuple<std::string, const char*, int, Precision>> {};
 
 TEST_P(WinogradForm, MatchesTheReference) {
-  const auto& [form, batch_size, precision] = GetParam();
+  const auto& [form, layers, batch_size, precision] = GetParam();
   Device device;
   if (!device.traits().is_cpu) GTEST_SKIP() << "strips need a CPU's cache";
-  const std::string config = fmt::format(R"({{"batch_size": {}, {})", batch_size, kOddLayers + 1);
+  const std::string config = fmt::format(R"({{"batch_size": {}, {})", batch_size, layers + 1);
   const Problem problem = make_problem({.name = form, .config = config, .last_batch = 2}, precision);
   const CompileOptions options = taking(form, problem, device.traits());
-  ASSERT_GE(options.choices.size(), 2);
+  ASSERT_GE(options.choices.size(), layers == kStridedLayers ? 3 : 2);
   EXPECT_TRUE(agrees(problem, run_engine(device, problem, options), run_reference(problem)));
 }
 
 // On two cores the first batch is fused, and the second is not.
 INSTANTIATE_TEST_SUITE_P(Forms, WinogradForm,
-                         testing::Values(std::tuple{"winograd in strips", 29, Precision::Fp32},
-                                         std::tuple{"winograd in strips", 7, Precision::Fp64},
-                                         std::tuple{"winograd", 7, Precision::Fp64}));
+                         testing::Values(std::tuple{"winograd in strips", kOddLayers, 29, Precision::Fp32},
+                                         std::tuple{"winograd in strips", kStridedLayers, 29,
+                                                    Precision::Fp32},
+                                         std::tuple{"winograd in strips", kStridedLayers, 7, Precision::Fp64},
+                                         std::tuple{"winograd in strips", kOddLayers, 7, Precision::Fp64},
+                                         std::tuple{"winograd", kOddLayers, 7, Precision::Fp64}));
 
 TEST(WinogradFilters, LargeOnesAreTransformedAgainForTheInputGradient) {
   Device device;

@@ -76,8 +76,11 @@ bool gemm_unfolds(const Target& target, const Product& product, const Contractio
 std::vector<Candidate> winograd_forms(Builder& builder, const Product& product,
                                       const Contraction& contraction) {
   const Target& target = builder.target();
-  std::vector<Candidate> forms{{"winograd", winograd_cost(target, product, contraction),
-                                [&] { return winograd_method(builder, product, contraction); }}};
+  std::vector<Candidate> forms;
+  if (winograd_obstacle(target, product, contraction).empty()) {
+    forms.push_back({"winograd", winograd_cost(target, product, contraction),
+                     [&] { return winograd_method(builder, product, contraction); }});
+  }
   if (const std::optional cost = strips_cost(target, product, contraction))
     forms.push_back(
         {"winograd in strips", *cost, [&] { return strips_method(builder, product, contraction); }});
@@ -108,8 +111,7 @@ std::unique_ptr<Method> fastest_method(Builder& builder, const Product& product,
     if (product.tiled && line > 1 && line < product.geometry.taps() && product.output.positions() > 1)
       add_unfolded("gemm of unfolded lines", Unfolded::Lines);
   }
-  if (winograd_obstacle(target, product, contraction).empty())
-    candidates.append_range(winograd_forms(builder, product, contraction) | std::views::as_rvalue);
+  candidates.append_range(winograd_forms(builder, product, contraction) | std::views::as_rvalue);
   if (product.geometry.taps() > 1 && fft_obstacle(target, product, contraction).empty()) {
     // Merely trying it takes seconds, so tuning sees it only where it may win.
     if (const double cost = fft_cost(target, product, contraction, passes); cost < 2 * plain_cost)

@@ -138,16 +138,9 @@ class WinogradMethod : public Method {
 }  // namespace
 
 std::string winograd_obstacle(const Target& target, const Product& product, const Contraction& contraction) {
-  for (const Axis& axis : contraction.window) {
-    if (axis.stride > 1 || axis.dilation > 1) return "it needs a stride and a dilation of 1";
-    if (axis.size >= WinogradMatrices::kMostPoints)
-      return "it takes sizes of up to " + std::to_string(WinogradMatrices::kMostPoints - 1);
-  }
-  if (contraction.window.size() > 2) return "it takes at most two axes";
-  if (product.groups > 1) return "it takes no groups";
-  if (product.geometry.taps() == 1) return "it needs a window of several taps that slides";
-  if (target.precision == Precision::Bf16) return "its transforms would magnify the rounding of bf16";
-  return product.x_pitch % target.vec_channels() == 0 ? "" : "the input's channels do not fill whole vectors";
+  const bool spaced = std::ranges::any_of(
+      contraction.window, [](const Axis& axis) { return axis.stride > 1 || axis.dilation > 1; });
+  return spaced ? "it needs a stride and a dilation of 1" : tiling_obstacle(target, product, contraction);
 }
 
 double winograd_cost(const Target& target, const Product& product, const Contraction& contraction) {

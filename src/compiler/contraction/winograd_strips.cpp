@@ -14,7 +14,7 @@ constexpr int kGradientSamples = 32;
 
 // One pass, in the terms of winograd_strips.cl.
 struct StripPass {
-  Tilings tilings;  // from what the pass reads to what its tiles cover
+  Tilings tilings;  // whose outputs are what the pass's tiles cover
   int depth;
   int columns;
   bool fused;
@@ -27,12 +27,9 @@ struct StripPass {
   [[nodiscard]] int strips() const { return ceil_div(tiles, strip); }
 };
 
-// The input gradient is a convolution of the output's gradient with the filters turned round.
+// Each phase of the input gradient is a convolution of the output's gradient with filters turned round.
 Tilings reversed(Tilings tilings) {
-  for (Tiling& tiling : tilings) {
-    std::swap(tiling.input, tiling.output);
-    tiling.padding = tiling.taps - 1 - tiling.padding;
-  }
+  for (Tiling& tiling : tilings) tiling.output = ceil_div(tiling.input, tiling.stride);
   return tilings;
 }
 
@@ -42,7 +39,7 @@ std::optional<StripPass> plan_pass(const Target& target, const Product& product,
   const bool swapped = pass == Pass::InputGradient;
   const bool weights = pass == Pass::WeightGradient;
   StripPass own{.tilings = swapped ? reversed(tilings) : tilings,
-                .depth = swapped ? product.output.channels : product.depth,
+                .depth = swapped ? product.output.channels : product.depth * phases_of(tilings),
                 .columns = swapped ? product.depth : product.output.channels,
                 .fused = product.fused && !weights};
   own.tiles = own.tilings[0].tiles() * own.tilings[1].tiles() * target.blocks_in(own.fused);
@@ -73,7 +70,7 @@ class StripsMethod : public Method {
         product_(product),
         tilings_(tilings_of(product, contraction)),
         spread_{.padded_filters = points_of(tilings_) * product.layout.padded_filters,
-                .padded_channels = product.layout.padded_channels,
+                .padded_channels = product.layout.padded_channels * phases_of(tilings_),
                 .filter_block = builder.target().width} {}
 
   // Batch norm and an activation cost less at each read than a pass of their own.
@@ -117,6 +114,7 @@ class StripsMethod : public Method {
 
   [[nodiscard]] Task strips_task(Pass which, const StripPass& pass, ValueId x, int parts) const {
     Task task{.fused = pass.fused, .count = parts, .scratch = pass.scratch, .heavy = true};
+    const bool swapped = which == Pass::InputGradient;
     Instance& instance = task.instance;
     instance.files = {"sums.cl", "winograd_strips.cl"};
     instance.loaded = x;
@@ -124,10 +122,10 @@ class StripsMethod : public Method {
       const std::string name = kAxisNames.at(axis);
       const std::string size = axis == 0 ? "HEIGHT" : "LENGTH";
       const Tiling& tiling = pass.tilings.at(axis);
-      WinogradMatrices matrices(tiling.step, tiling.taps);
+      WinogradMatrices matrices(tiling.step, tiling.taps());
       if (which == Pass::WeightGradient) matrices.output = transposed(matrices.output);
       // Turning the patches and the tiles round lets the filters' points serve unchanged.
-      if (which == Pass::InputGradient) {
+      if (swapped) {
         for (std::vector<double>& row : matrices.input) std::ranges::reverse(row);
         std::ranges::reverse(matrices.output);
       }
@@ -135,14 +133,16 @@ class StripsMethod : public Method {
           .define_text("OUT_MATRIX_" + name, listed(matrices.output))
           .define("POINTS_" + name, tiling.points())
           .define("STEP_" + name, tiling.step)
+          .define("STRIDE_" + name, tiling.stride)
           .define("TILES_" + name, tiling.tiles())
           .define("PADDING_" + name, tiling.padding)
-          .define("IN_" + size, tiling.input)
-          .define("OUT_" + size, tiling.output);
+          .define("IN_" + size, swapped ? tilings_.at(axis).output : tiling.input)
+          .define("OUT_" + size, swapped ? tiling.input : tiling.output);
     }
-    define_layout(instance, product_.layout);
+    instance.define("PADDED_FILTERS", product_.layout.padded_filters)
+        .define("PADDED_CHANNELS", spread_.padded_channels);
     instance.define("WEIGHTS", which == Pass::WeightGradient)
-        .define("SWAPPED", which == Pass::InputGradient)
+        .define("SWAPPED", swapped)
         .define("DEPTH", pass.depth)
         .define("COLUMNS", pass.columns)
         .define("TILES", pass.tiles)
@@ -167,9 +167,9 @@ class StripsMethod : public Method {
 
 std::optional<double> strips_cost(const Target& target, const Product& product,
                                   const Contraction& contraction) {
-  if (target.lanes == 1) return std::nullopt;
+  if (target.lanes == 1 || !tiling_obstacle(target, product, contraction).empty()) return std::nullopt;
   const Tilings tilings = tilings_of(product, contraction);
-  const double weights = 1.0 * product.depth * product.output.channels;  // of each point
+  const double weights = 1.0 * product.depth * phases_of(tilings) * product.output.channels;  // of each point
   // Transforming a number takes as long as this many multiplications.
   constexpr double kTransform = 12;
   const bool cached =
@@ -182,7 +182,8 @@ std::optional<double> strips_cost(const Target& target, const Product& product,
         1.0 * pass->strips() * pass->strip * (pass->fused ? target.blocks : 1) * target.lanes;
     const double streaming = cached ? 1 : 1 + 0.4 / pass->strip;
     const int copies = which == Pass::WeightGradient ? gradient_parts(target, *pass) : 1;
-    total += tiles * (weights * streaming + kTransform * (pass->depth + pass->columns)) +
+    const int phases = which == Pass::InputGradient ? phases_of(tilings) : 1;
+    total += tiles * (weights * streaming + kTransform * phases * (pass->depth + pass->columns)) +
              1.5 * memory_cost(target) * weights * copies;
   }
   return 1e6 + points_of(tilings) * total / 3;

@@ -11,23 +11,29 @@
 
 namespace clcnn {
 
-// How one axis is cut into tiles.
+// How one axis is cut into tiles. A strided filter is the sum of `stride` shorter ones without a stride, each
+// of which reads one phase of the input, so the phases count as further channels.
 struct Tiling {
   int input = 1;
   int output = 1;
-  int taps = 1;
+  int size = 1;
+  int stride = 1;
   int padding = 0;
   int step = 1;  // outputs of a tile
 
-  [[nodiscard]] int points() const { return step + taps - 1; }
+  [[nodiscard]] int taps() const { return ceil_div(size, stride); }
+  [[nodiscard]] int points() const { return step + taps() - 1; }
   [[nodiscard]] int tiles() const { return ceil_div(output, step); }
 };
 
 using Tilings = std::array<Tiling, 2>;
 constexpr std::array<const char*, 2> kAxisNames{"DOWN", "ACROSS"};
 
+// Why the contraction has no tilings, or nothing.
+std::string tiling_obstacle(const Target& target, const Product& product, const Contraction& contraction);
 Tilings tilings_of(const Product& product, const Contraction& contraction);
 int points_of(const Tilings& tilings);
+int phases_of(const Tilings& tilings);
 // As an initialiser in OpenCL C.
 std::string listed(const Matrix& matrix);
 
