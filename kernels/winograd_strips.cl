@@ -52,11 +52,14 @@
   const Place corner = FN(corner)(strip * STRIP + n % STRIP); \
   local vec* const own = points + a * POINTS_ACROSS * pitch + n % STRIP * width
 
+// Dilated tiles interleave.
+#define START(axis, n) ((n) / DILATION_##axis * DILATION_##axis * STEP_##axis + (n) % DILATION_##axis)
+
 // A tile's first position. One past the last tile lies above the results.
 INLINE Place FN(corner)(uint tile) {
   Place corner = {tile / BLOCK_TILES,
-                  {tile / TILES_ACROSS % TILES_DOWN * STEP_DOWN, tile % TILES_ACROSS * STEP_ACROSS}};
-  if (TILES % STRIP != 0 && tile >= TILES) corner.at[0] = -POINTS_DOWN;
+                  {START(DOWN, tile / TILES_ACROSS % TILES_DOWN), START(ACROSS, tile % TILES_ACROSS)}};
+  if (TILES % STRIP != 0 && tile >= TILES) corner.at[0] = -POINTS_DOWN * DILATION_DOWN;
   return corner;
 }
 
@@ -65,21 +68,21 @@ INLINE Place FN(corner)(uint tile) {
 #define PHASE_ACROSS (phase % STRIDE_ACROSS)
 #if SWAPPED
 #define SHIFTED(axis) (PHASE_##axis + PADDING_##axis)
-#define IN_AT(axis, i) ((i) + SHIFTED(axis) / STRIDE_##axis + STEP_##axis - POINTS_##axis)
+#define IN_AT(axis, i) ((i) + SHIFTED(axis) / STRIDE_##axis + (STEP_##axis - POINTS_##axis) * DILATION_##axis)
 #define OUT_AT(axis, i) ((i) * STRIDE_##axis + PHASE_##axis)
 #else
 #define IN_AT(axis, i) ((i) * STRIDE_##axis + PHASE_##axis - PADDING_##axis)
 #define OUT_AT(axis, i) (i)
 #endif
-#define IS_EVEN(axis, size) ((size) % (STEP_##axis * (SWAPPED ? STRIDE_##axis : 1)) == 0)
+#define IS_EVEN(axis, size) ((size) % (STEP_##axis * DILATION_##axis * (SWAPPED ? STRIDE_##axis : 1)) == 0)
 
-#define IN_Y IN_AT(DOWN, corner.at[0] + a)
-#define IN_X(j) IN_AT(ACROSS, corner.at[1] + (j))
+#define IN_Y IN_AT(DOWN, corner.at[0] + a * DILATION_DOWN)
+#define IN_X(j) IN_AT(ACROSS, corner.at[1] + (j) * DILATION_ACROSS)
 #define IS_IN(j) ((uint)IN_Y < IN_HEIGHT && (uint)IN_X(j) < IN_LENGTH)
 #define READ_IN(j) \
   or_zero(IS_IN(j), FN(load)(k, IS_IN(j) ? (corner.block * IN_HEIGHT + IN_Y) * IN_LENGTH + IN_X(j) : 0, c))
-#define OUT_Y OUT_AT(DOWN, corner.at[0] + a)
-#define OUT_X(j) OUT_AT(ACROSS, corner.at[1] + (j))
+#define OUT_Y OUT_AT(DOWN, corner.at[0] + a * DILATION_DOWN)
+#define OUT_X(j) OUT_AT(ACROSS, corner.at[1] + (j) * DILATION_ACROSS)
 #define OUT_ROW(j) ((corner.block * OUT_HEIGHT + OUT_Y) * OUT_LENGTH + OUT_X(j))
 #define IS_OUT(j)                                                                     \
   (((IS_EVEN(DOWN, OUT_HEIGHT) && TILES % STRIP == 0) || (uint)OUT_Y < OUT_HEIGHT) && \

@@ -32,6 +32,16 @@ constexpr const char* kStridedLayers = R"({
     {"type": "conv", "filters": 5, "size": [2, 11], "stride": [2, 4], "padding": [1, 2]},
     {"type": "avg_pool", "size": "global"}]})";
 
+// Filters of five to seven taps, or that many in a phase, and dilated tiles that do not come out even.
+constexpr const char* kLargeFilters = R"({
+  "input": [3, 29, 18], "layers": [
+    {"type": "batchnorm", "activation": "tanh"},
+    {"type": "conv", "filters": 9, "size": [13, 7], "stride": [2, 1], "padding": [6, 2], "activation": "gelu"},
+    {"type": "conv", "filters": 17, "size": [5, 3], "dilation": [2, 3], "padding": [4, 7], "bias": false},
+    {"type": "batchnorm", "activation": "silu"},
+    {"type": "conv", "filters": 5, "size": [1, 6], "padding": [0, 1]},
+    {"type": "avg_pool", "size": "global"}]})";
+
 // Over two million weights at the points, in a batch of 256 tiles.
 constexpr const char* kWideLayer = R"({
   "input": [256, 4, 4], "batch_size": 256, "layers": [
@@ -60,18 +70,20 @@ TEST_P(WinogradForm, MatchesTheReference) {
   const std::string config = fmt::format(R"({{"batch_size": {}, {})", batch_size, layers + 1);
   const Problem problem = make_problem({.name = form, .config = config, .last_batch = 2}, precision);
   const CompileOptions options = taking(form, problem, device.traits());
-  ASSERT_GE(options.choices.size(), layers == kStridedLayers ? 3 : 2);
+  ASSERT_GE(options.choices.size(), layers == kOddLayers ? 2 : 3);
   EXPECT_TRUE(agrees(problem, run_engine(device, problem, options), run_reference(problem)));
 }
 
 // On two cores the first batch is fused, and the second is not.
-INSTANTIATE_TEST_SUITE_P(Forms, WinogradForm,
-                         testing::Values(std::tuple{"winograd in strips", kOddLayers, 29, Precision::Fp32},
-                                         std::tuple{"winograd in strips", kStridedLayers, 29,
-                                                    Precision::Fp32},
-                                         std::tuple{"winograd in strips", kStridedLayers, 7, Precision::Fp64},
-                                         std::tuple{"winograd in strips", kOddLayers, 7, Precision::Fp64},
-                                         std::tuple{"winograd", kOddLayers, 7, Precision::Fp64}));
+INSTANTIATE_TEST_SUITE_P(
+    Forms, WinogradForm,
+    testing::Values(std::tuple{"winograd in strips", kOddLayers, 29, Precision::Fp32},
+                    std::tuple{"winograd in strips", kStridedLayers, 29, Precision::Fp32},
+                    std::tuple{"winograd in strips", kStridedLayers, 7, Precision::Fp64},
+                    std::tuple{"winograd in strips", kOddLayers, 7, Precision::Fp64},
+                    std::tuple{"winograd in wide strips", kLargeFilters, 29, Precision::Fp32},
+                    std::tuple{"winograd in wide strips", kLargeFilters, 7, Precision::Fp64},
+                    std::tuple{"winograd", kOddLayers, 7, Precision::Fp64}));
 
 TEST(WinogradFilters, LargeOnesAreTransformedAgainForTheInputGradient) {
   Device device;

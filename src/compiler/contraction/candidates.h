@@ -15,9 +15,8 @@ Candidate pick(Builder& builder, const std::string& what, std::vector<Candidate>
   const std::size_t most_worth_trying = builder.target().shared_group_size == 0 ? 16 : 1;
   std::ranges::stable_sort(candidates, {}, &Candidate::cost);
   if (const std::string& text = builder.options().preferred; !text.empty()) {
-    std::stable_partition(candidates.begin(), candidates.end(), [&](const Candidate& candidate) {
-      return candidate.describe().find(text) != std::string::npos;
-    });
+    std::stable_partition(candidates.begin(), candidates.end(),
+                          [&](const Candidate& candidate) { return candidate.describe().contains(text); });
   }
   std::vector<std::string> descriptions;
   for (std::size_t i = 0; i < std::min(candidates.size(), most_worth_trying); ++i) {

@@ -81,9 +81,14 @@ std::vector<Candidate> winograd_forms(Builder& builder, const Product& product,
     forms.push_back({"winograd", winograd_cost(target, product, contraction),
                      [&] { return winograd_method(builder, product, contraction); }});
   }
-  if (const std::optional cost = strips_cost(target, product, contraction))
-    forms.push_back(
-        {"winograd in strips", *cost, [&] { return strips_method(builder, product, contraction); }});
+  std::optional<double> smaller;
+  for (const auto& [name, points] : {std::pair{"winograd in strips", 6}, {"winograd in wide strips", 8}}) {
+    const std::optional cost = strips_cost(target, product, contraction, points);
+    if (cost && cost != smaller)
+      forms.push_back(
+          {name, *cost, [&, points] { return strips_method(builder, product, contraction, points); }});
+    smaller = cost;
+  }
   return forms;
 }
 

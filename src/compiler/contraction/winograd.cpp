@@ -9,6 +9,8 @@
 namespace clcnn {
 namespace {
 
+// Along each axis. A transform holds a whole tile in registers.
+constexpr int kMostPoints = 6;
 // With this many tiles in a batch, transforming the filters takes about 2% of a layer's time.
 constexpr std::int64_t kTilesThatHideFilters = 256;
 // A batch's spectra come from memory, which is no nearer for narrow vectors than for wide ones. This is its
@@ -20,7 +22,7 @@ class WinogradMethod : public Method {
   WinogradMethod(Builder& builder, const Product& product, const Contraction& contraction)
       : builder_(builder),
         product_(product),
-        tilings_(tilings_of(product, contraction)),
+        tilings_(tilings_of(product, contraction, kMostPoints)),
         spread_(describe_product(builder.target(), spectrum_shape(product.x_pitch),
                                  points_of(tilings_) * product.x_pitch,
                                  spectrum_shape(product.layout.padded_filters),
@@ -140,7 +142,8 @@ class WinogradMethod : public Method {
 std::string winograd_obstacle(const Target& target, const Product& product, const Contraction& contraction) {
   const bool spaced = std::ranges::any_of(
       contraction.window, [](const Axis& axis) { return axis.stride > 1 || axis.dilation > 1; });
-  return spaced ? "it needs a stride and a dilation of 1" : tiling_obstacle(target, product, contraction);
+  return spaced ? "it needs a stride and a dilation of 1"
+                : tiling_obstacle(target, product, contraction, kMostPoints);
 }
 
 double winograd_cost(const Target& target, const Product& product, const Contraction& contraction) {
@@ -148,7 +151,7 @@ double winograd_cost(const Target& target, const Product& product, const Contrac
   const double per_point = target.lanes > 1 ? std::max(per_number, kLeastSpectrumCost) : per_number;
   // On a GPU, the extra launches.
   const double fixed = target.on_cpu() ? 1e6 : 2e6 * target.device.compute_units;
-  const Tilings tilings = tilings_of(product, contraction);
+  const Tilings tilings = tilings_of(product, contraction, kMostPoints);
   const double tiles = 1.0 * tilings[0].tiles() * tilings[1].tiles() * target.blocks * target.lanes;
   const double channels = product.x_pitch;
   const double filters = product.layout.padded_filters;

@@ -9,7 +9,7 @@ namespace clcnn {
 namespace {
 
 // Mixing 2 with -1/2 rounds less than the usual 2 and -2.
-constexpr std::array<double, WinogradMatrices::kMostPoints - 1> kPoints{0, 1, -1, 2, -0.5};
+constexpr std::array<double, WinogradMatrices::kMostPoints - 1> kPoints{0, 1, -1, 2, -0.5, -2, 0.5};
 
 Matrix evaluation(int points, int coefficients) {
   Matrix matrix(points, std::vector<double>(coefficients));

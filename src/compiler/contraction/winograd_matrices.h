@@ -10,7 +10,7 @@ Matrix transposed(const Matrix& matrix);
 
 // For one axis: outputs = output * ((filter * taps) . (input * patch)), where . multiplies point by point.
 struct WinogradMatrices {
-  static constexpr int kMostPoints = 6;
+  static constexpr int kMostPoints = 8;
 
   // Needs outputs + taps - 1 points.
   WinogradMatrices(int outputs, int taps);

@@ -65,10 +65,10 @@ int gradient_parts(const Target& target, const StripPass& pass) {
 
 class StripsMethod : public Method {
  public:
-  StripsMethod(Builder& builder, const Product& product, const Contraction& contraction)
+  StripsMethod(Builder& builder, const Product& product, const Contraction& contraction, int most_points)
       : builder_(builder),
         product_(product),
-        tilings_(tilings_of(product, contraction)),
+        tilings_(tilings_of(product, contraction, most_points)),
         spread_{.padded_filters = points_of(tilings_) * product.layout.padded_filters,
                 .padded_channels = product.layout.padded_channels * phases_of(tilings_),
                 .filter_block = builder.target().width} {}
@@ -134,6 +134,7 @@ class StripsMethod : public Method {
           .define("POINTS_" + name, tiling.points())
           .define("STEP_" + name, tiling.step)
           .define("STRIDE_" + name, tiling.stride)
+          .define("DILATION_" + name, tiling.dilation)
           .define("TILES_" + name, tiling.tiles())
           .define("PADDING_" + name, tiling.padding)
           .define("IN_" + size, swapped ? tilings_.at(axis).output : tiling.input)
@@ -166,9 +167,10 @@ class StripsMethod : public Method {
 }  // namespace
 
 std::optional<double> strips_cost(const Target& target, const Product& product,
-                                  const Contraction& contraction) {
-  if (target.lanes == 1 || !tiling_obstacle(target, product, contraction).empty()) return std::nullopt;
-  const Tilings tilings = tilings_of(product, contraction);
+                                  const Contraction& contraction, int most_points) {
+  if (target.lanes == 1 || !tiling_obstacle(target, product, contraction, most_points).empty())
+    return std::nullopt;
+  const Tilings tilings = tilings_of(product, contraction, most_points);
   const double weights = 1.0 * product.depth * phases_of(tilings) * product.output.channels;  // of each point
   // Transforming a number takes as long as this many multiplications.
   constexpr double kTransform = 12;
@@ -190,8 +192,8 @@ std::optional<double> strips_cost(const Target& target, const Product& product,
 }
 
 std::unique_ptr<Method> strips_method(Builder& builder, const Product& product,
-                                      const Contraction& contraction) {
-  return std::make_unique<StripsMethod>(builder, product, contraction);
+                                      const Contraction& contraction, int most_points) {
+  return std::make_unique<StripsMethod>(builder, product, contraction, most_points);
 }
 
 }  // namespace clcnn

@@ -9,10 +9,10 @@
 
 namespace clcnn {
 
-// For a layer that Winograd's algorithm can run. Nothing if this form cannot; else as winograd_cost.
+// With tiles of up to so many points along each axis. Nothing if that cannot run it; else as winograd_cost.
 std::optional<double> strips_cost(const Target& target, const Product& product,
-                                  const Contraction& contraction);
+                                  const Contraction& contraction, int most_points);
 std::unique_ptr<Method> strips_method(Builder& builder, const Product& product,
-                                      const Contraction& contraction);
+                                      const Contraction& contraction, int most_points);
 
 }  // namespace clcnn

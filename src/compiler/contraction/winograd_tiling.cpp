@@ -4,12 +4,13 @@
 
 namespace clcnn {
 
-std::string tiling_obstacle(const Target& target, const Product& product, const Contraction& contraction) {
+std::string tiling_obstacle(const Target& target, const Product& product, const Contraction& contraction,
+                            int most_points) {
   for (const Axis& axis : contraction.window) {
-    if (axis.dilation > 1) return "it needs a dilation of 1";
+    if (axis.dilation > 1 && axis.stride > 1) return "it takes a stride or a dilation, but not both";
     if (axis.stride > axis.size) return "it needs windows without gaps between them";
-    if (ceil_div(axis.size, axis.stride) >= WinogradMatrices::kMostPoints)
-      return "it takes sizes of up to " + std::to_string(WinogradMatrices::kMostPoints - 1);
+    if (ceil_div(axis.size, axis.stride) >= most_points)
+      return "it takes sizes of up to " + std::to_string(most_points - 1);
   }
   if (contraction.window.size() > 2) return "it takes at most two axes";
   if (product.groups > 1) return "it takes no groups";
@@ -18,14 +19,18 @@ std::string tiling_obstacle(const Target& target, const Product& product, const 
   return product.x_pitch % target.vec_channels() == 0 ? "" : "the input's channels do not fill whole vectors";
 }
 
-Tilings tilings_of(const Product& product, const Contraction& contraction) {
+Tilings tilings_of(const Product& product, const Contraction& contraction, int most_points) {
   Tilings tilings;
   for (std::size_t axis = 0; axis < contraction.window.size(); ++axis) {
     Tiling& best = tilings.at(axis + 2 - contraction.window.size());
     const Axis& own = contraction.window[axis];
-    best = {product.input.sizes[axis], product.output.sizes[axis], own.size, own.stride, own.padding};
-    for (Tiling other = best; other.points() <= WinogradMatrices::kMostPoints && other.step <= 4;
-         ++other.step) {
+    best = {product.input.sizes[axis],
+            product.output.sizes[axis],
+            own.size,
+            own.stride,
+            own.dilation,
+            own.padding};
+    for (Tiling other = best; other.points() <= most_points && other.step <= 4; ++other.step) {
       if (other.points() * other.tiles() < best.points() * best.tiles()) best = other;
     }
   }

@@ -12,26 +12,29 @@
 namespace clcnn {
 
 // How one axis is cut into tiles. A strided filter is the sum of `stride` shorter ones without a stride, each
-// of which reads one phase of the input, so the phases count as further channels.
+// of which reads one phase of the input, so the phases count as further channels. A dilated one
+// takes every so many positions into a tile, so tiles interleave.
 struct Tiling {
   int input = 1;
   int output = 1;
   int size = 1;
   int stride = 1;
+  int dilation = 1;
   int padding = 0;
   int step = 1;  // outputs of a tile
 
   [[nodiscard]] int taps() const { return ceil_div(size, stride); }
   [[nodiscard]] int points() const { return step + taps() - 1; }
-  [[nodiscard]] int tiles() const { return ceil_div(output, step); }
+  [[nodiscard]] int tiles() const { return dilation * ceil_div(output, step * dilation); }
 };
 
 using Tilings = std::array<Tiling, 2>;
 constexpr std::array<const char*, 2> kAxisNames{"DOWN", "ACROSS"};
 
-// Why the contraction has no tilings, or nothing.
-std::string tiling_obstacle(const Target& target, const Product& product, const Contraction& contraction);
-Tilings tilings_of(const Product& product, const Contraction& contraction);
+// Why the contraction has no tilings with up to so many points along each axis, or nothing.
+std::string tiling_obstacle(const Target& target, const Product& product, const Contraction& contraction,
+                            int most_points);
+Tilings tilings_of(const Product& product, const Contraction& contraction, int most_points);
 int points_of(const Tilings& tilings);
 int phases_of(const Tilings& tilings);
 // As an initialiser in OpenCL C.
