@@ -39,12 +39,31 @@ INLINE void FN(add_line)(Context k, vec sum[][TILE_COLUMNS], Place place, int ou
   const int start = (LINE_TILES == 1 ? 0 : place.at[LAST] * GRID_STEP(LAST)) + first.shift[LAST];
   const int channel =
       DEPTHWISE ? column : (GROUPS == 1 ? 0 : (int)((uint)column / GROUP_COLUMNS) * DEPTH) + depth;
+#define INDEX(s) (((FN(source)(place, first) + (s)) * X_PITCH + channel) * LANES)
+#define IS_INSIDE(s) \
+  ((!CHECKED(LAST) && GRID_SIZE(LAST) % TILE_ROWS == 0) || (uint)(start + (s)) < FROM_SIZE(LAST))
+#define TAP_OF(t) (TRANSPOSED ? first.index - (t) : first.index + (t))
+#if DEPTHWISE && ON_CPU
+  // With few registers, the weights stay in them and X streams past.
+  vec w[REACH(LAST)];
+#pragma unroll
+  for (int t = 0; t < REACH(LAST); ++t) FN(read_weights)(k, FN(weight_of)(column, depth, TAP_OF(t)), w + t);
+#pragma unroll
+  for (int s = 0; s < SPAN; ++s) {
+    if (!IS_INSIDE(s)) continue;
+    const vec x = READ(X, INDEX(s));
+#pragma unroll
+    for (int t = 0; t < REACH(LAST); ++t) {
+      const int at = s - t * DILATION(LAST), i = at / GRID_STEP(LAST);
+      if (at >= 0 && at % GRID_STEP(LAST) == 0 && i < TILE_ROWS) sum[i][0] += x * w[t];
+    }
+  }
+#else
   vec x[SPAN];
 #pragma unroll
   for (int s = 0; s < SPAN; ++s) {
-    const int index = ((FN(source)(place, first) + s) * X_PITCH + channel) * LANES;
-    const bool inside =
-        (!CHECKED(LAST) && GRID_SIZE(LAST) % TILE_ROWS == 0) || (uint)(start + s) < FROM_SIZE(LAST);
+    const int index = INDEX(s);
+    const bool inside = IS_INSIDE(s);
 #if DEPTHWISE
     x[s] = READ_IF(inside, X, index);
 #else
@@ -53,7 +72,7 @@ INLINE void FN(add_line)(Context k, vec sum[][TILE_COLUMNS], Place place, int ou
   }
 #pragma unroll
   for (int t = 0; t < REACH(LAST); ++t) {
-    const int tap = TRANSPOSED ? first.index - t : first.index + t;
+    const int tap = TAP_OF(t);
 #pragma unroll
     for (int j = 0; j < TILE_COLUMNS; ++j) {
       vec w[DEPTH_STEP];
@@ -67,6 +86,7 @@ INLINE void FN(add_line)(Context k, vec sum[][TILE_COLUMNS], Place place, int ou
       }
     }
   }
+#endif
 }
 #endif
 

@@ -103,15 +103,15 @@ bool can_slide(const Problem& problem, const Tile& tile) {
       tile.rows > geometry.line())
     return false;
   if (depthwise ? tile.columns > 1 : !problem.shared || problem.target.on_cpu()) return false;
+  const Target& target = problem.target;
+  if (target.on_cpu()) return tile.rows + geometry.line_reach() < target.vector_registers();
   // Wide reads hold a vec of each, and the weights of a step stay in registers too.
   const bool wide = depthwise || problem.wide_reads;
   if (problem.swapped && !wide) return false;
   const double vecs = tile.rows * tile.columns +
                       std::min(span(problem, tile), geometry.side(0).from) * (wide ? 1 : 0.25) +
                       problem.depth_step;
-  const Target& target = problem.target;
-  return target.on_cpu() ? vecs <= target.vector_registers()
-                         : vecs * target.width * target.real_bytes() <= 400;
+  return vecs * target.width * target.real_bytes() <= 400;
 }
 
 bool fits(const Problem& problem, const Tile& tile) {
