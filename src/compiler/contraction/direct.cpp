@@ -14,6 +14,8 @@ namespace {
 
 // A CPU keeps this many addresses of weights in registers.
 constexpr int kMostAddresses = 6;
+constexpr int kMostStreamedTaps = 9;
+constexpr int kMostStreamedColumns = 8;
 
 // One pass, in the template's terms.
 struct Problem {
@@ -126,6 +128,11 @@ bool fits(const Problem& problem, const Tile& tile) {
   } else if (!problem.product.depthwise() && tile.columns > 1) {
     return false;
   }
+  // With samples in the lanes a row is long, so those of a tile compete for a few sets of the first cache. A
+  // small depthwise filter reuses too little of them to make up for that, and streams along a single row.
+  const bool streams = problem.product.depthwise() && target.lanes > 1 && problem.geometry.phases() == 1 &&
+                       problem.geometry.taps() <= kMostStreamedTaps;
+  if (streams && (tile.rows > 1 || tile.columns > kMostStreamedColumns)) return false;
   if (tile.slides) return can_slide(problem, tile);
   const int sums = tile.rows * tile.columns;
   const bool transposes = problem.shared && problem.swapped && target.lanes == 1;

@@ -122,6 +122,9 @@ double cost_of(const WeightsProblem& problem, const WeightsTile& tile) {
     // All but one tap find their vecs in the first cache.
     const int channels = problem.product.depthwise() ? tile.columns : tile.depth;
     work.vec_loads += channels;
+    // Depthwise tiles do so little with what they read that whole lines of the cache count.
+    if (problem.product.depthwise())
+      work.vec_loads = 2 * (tile.columns + tile.columns * target.width * target.real_bytes() % 64 / 32);
     work.scalar_loads = (tile.taps - 1) * channels;
   } else if (target.on_cpu()) {
     // A dense layer's rows lie far apart, so each channel's samples come from the second cache too.
