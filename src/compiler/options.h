@@ -22,6 +22,7 @@ struct CompileOptions {
   bool separate = false;            // a launch per task and a buffer per tensor, for profilers and checkers
   bool arena = true;                // false keeps a GPU's memories in buffers of their own, for checkers
   bool always_gather = false;       // the weight gradients of even a small network: see deferred.cpp
+  bool always_absorb = false;       // maps into tiles, on any device: see tile_run.cl
   bool poison = false;              // fills every temporary buffer with NaN before use
   std::filesystem::path dump_path;  // if set, the generated source is written into this folder
   std::size_t window_bytes = 8 << 20;  // of streamed samples, on the device at a time

@@ -71,5 +71,15 @@ TEST(Residual, MatchesTheReference) {
   }
 }
 
+TEST(Residual, MatchesTheReferenceWhereTilesComputeTheirOwnInput) {
+  Device device;
+  const Problem problem = residual_problem(Precision::Fp32);
+  const CompileOptions options{.schedule = CompileOptions::Schedule::Tiled, .always_absorb = true};
+  const Plan plan = make_plan({problem.graph, problem.settings, format_of(problem.samples), true},
+                              device.traits(), {}, options);
+  ASSERT_TRUE(plan.source().contains("#define RUNS_MAP"));
+  EXPECT_TRUE(agrees(problem, run_engine(device, problem, options), run_reference(problem)));
+}
+
 }  // namespace
 }  // namespace clcnn

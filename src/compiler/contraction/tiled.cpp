@@ -109,7 +109,7 @@ void offer_mapping(const Product& product, const MatrixProduct& problem, const M
                    Task& task) {
   constexpr int kMostRepeats = 2;
   const std::optional<int> margin = problem.geometry.margin();
-  if (!problem.target.abilities.ptx || !margin || tile.boxes || tile.pools || product.folded_positions > 1 ||
+  if (!margin || tile.boxes || tile.pools || product.folded_positions > 1 ||
       tile.groups(problem) * (tile.m + 2 * *margin) > kMostRepeats * round_up(problem.m, tile.m))
     return;
   task.mappable = a;
@@ -122,7 +122,8 @@ ValueId tiled_product(Builder& builder, const Product& product, Pass pass, Buffe
   const MatrixProduct problem(builder.target(), product, pass);
   const MatrixTile tile = pick(builder, "", tile_candidates(problem));
   Task task = tiled_task(builder, product, problem, tile, x, weights);
-  offer_mapping(product, problem, tile, x, task);
+  if (problem.target.abilities.ptx || builder.options().always_absorb)
+    offer_mapping(product, problem, tile, x, task);
   task.folded_positions = pass == Pass::InputGradient ? product.folded_positions : 1;
   if (task.folded_positions == 1) {
     task.sum_parts = static_cast<int>(tile.m_tiles(problem)) * problem.geometry.phases();
