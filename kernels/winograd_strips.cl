@@ -55,11 +55,12 @@
 // Dilated tiles interleave.
 #define START(axis, n) ((n) / DILATION_##axis * DILATION_##axis * STEP_##axis + (n) % DILATION_##axis)
 
-// A tile's first position. One past the last tile lies above the results.
+// A tile's first position. One past the last tile lies above the first block's results, so it stores nothing
+// and whatever it reads exists.
 INLINE Place FN(corner)(uint tile) {
   Place corner = {tile / BLOCK_TILES,
                   {START(DOWN, tile / TILES_ACROSS % TILES_DOWN), START(ACROSS, tile % TILES_ACROSS)}};
-  if (TILES % STRIP != 0 && tile >= TILES) corner.at[0] = -POINTS_DOWN * DILATION_DOWN;
+  if (TILES % STRIP != 0 && tile >= TILES) corner = (Place){0, {-POINTS_DOWN * DILATION_DOWN}};
   return corner;
 }
 

@@ -85,6 +85,15 @@ INSTANTIATE_TEST_SUITE_P(
                     std::tuple{"winograd in wide strips", kLargeFilters, 7, Precision::Fp64},
                     std::tuple{"winograd", kOddLayers, 7, Precision::Fp64}));
 
+TEST(WinogradStrips, AreNotOfferedADilationBeyondTheOutput) {
+  const Problem problem =
+      make_problem({.name = "dilated", .config = R"({"input": [32, 12, 12], "batch_size": 16,
+      "layers": [{"type": "conv", "filters": 32, "size": 3, "dilation": 65536, "padding": "same"}]})"},
+                   Precision::Fp32);
+  const DeviceTraits cpu{.vector_width = 8, .local_memory = 512 << 10, .max_allocation = 1 << 30};
+  EXPECT_TRUE(taking("winograd in strips", problem, cpu).choices.empty());
+}
+
 TEST(WinogradFilters, LargeOnesAreTransformedAgainForTheInputGradient) {
   Device device;
   if (!device.traits().is_cpu) GTEST_SKIP() << "a GPU keeps them";

@@ -6,7 +6,8 @@ namespace clcnn {
 
 std::string tiling_obstacle(const Target& target, const Product& product, const Contraction& contraction,
                             int most_points) {
-  for (const Axis& axis : contraction.window) {
+  for (const auto& [axis, outputs] : std::views::zip(contraction.window, product.output.sizes)) {
+    if (axis.dilation > outputs) return "its dilation would leave tiles empty";
     if (axis.dilation > 1 && axis.stride > 1) return "it takes a stride or a dilation, but not both";
     if (axis.stride > axis.size) return "it needs windows without gaps between them";
     if (ceil_div(axis.size, axis.stride) >= most_points)
