@@ -116,6 +116,14 @@ bool can_slide(const Problem& problem, const Tile& tile) {
   return vecs * target.width * target.real_bytes() <= 400;
 }
 
+// With samples in the lanes a row is long, so those of a tile compete for a few sets of the first cache. A
+// small depthwise filter reuses too little of them to make up for that, and streams along a single row.
+bool breaks_stream(const Problem& problem, const Tile& tile) {
+  const bool streams = problem.product.depthwise() && problem.target.lanes > 1 &&
+                       problem.geometry.phases() == 1 && problem.geometry.taps() <= kMostStreamedTaps;
+  return streams && (tile.rows > 1 || tile.columns > kMostStreamedColumns);
+}
+
 bool fits(const Problem& problem, const Tile& tile) {
   const Target& target = problem.target;
   const int width = tile.columns * target.vec_channels();
@@ -128,11 +136,7 @@ bool fits(const Problem& problem, const Tile& tile) {
   } else if (!problem.product.depthwise() && tile.columns > 1) {
     return false;
   }
-  // With samples in the lanes a row is long, so those of a tile compete for a few sets of the first cache. A
-  // small depthwise filter reuses too little of them to make up for that, and streams along a single row.
-  const bool streams = problem.product.depthwise() && target.lanes > 1 && problem.geometry.phases() == 1 &&
-                       problem.geometry.taps() <= kMostStreamedTaps;
-  if (streams && (tile.rows > 1 || tile.columns > kMostStreamedColumns)) return false;
+  if (breaks_stream(problem, tile)) return false;
   if (tile.slides) return can_slide(problem, tile);
   const int sums = tile.rows * tile.columns;
   const bool transposes = problem.shared && problem.swapped && target.lanes == 1;

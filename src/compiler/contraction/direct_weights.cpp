@@ -14,6 +14,8 @@
 namespace clcnn {
 namespace {
 
+constexpr int kCacheLineBytes = 64;
+
 struct WeightsProblem {
   const Target& target;
   const Product& product;
@@ -123,8 +125,8 @@ double cost_of(const WeightsProblem& problem, const WeightsTile& tile) {
     const int channels = problem.product.depthwise() ? tile.columns : tile.depth;
     work.vec_loads += channels;
     // Depthwise tiles do so little with what they read that whole lines of the cache count.
-    if (problem.product.depthwise())
-      work.vec_loads = 2 * (tile.columns + tile.columns * target.width * target.real_bytes() % 64 / 32);
+    const int line_vecs = ceil_div(kCacheLineBytes, target.width * target.real_bytes());
+    if (problem.product.depthwise()) work.vec_loads = 2.0 * round_up(tile.columns, line_vecs);
     work.scalar_loads = (tile.taps - 1) * channels;
   } else if (target.on_cpu()) {
     // A dense layer's rows lie far apart, so each channel's samples come from the second cache too.
