@@ -104,9 +104,10 @@ bool can_slide(const Problem& problem, const Tile& tile) {
   if (geometry.phases() > 1 || geometry.line_reach() == 1 || geometry.line_reach() > 11 || tile.rows == 1 ||
       tile.rows > geometry.line())
     return false;
-  if (depthwise ? tile.columns > 1 : !problem.shared || problem.target.on_cpu()) return false;
+  if (depthwise ? tile.columns > 1 : !problem.shared) return false;
   const Target& target = problem.target;
-  if (target.on_cpu()) return tile.rows + geometry.line_reach() < target.vector_registers();
+  // A CPU holds the sums, a line of weights and one vec of the input.
+  if (target.on_cpu()) return depthwise && tile.rows + geometry.line_reach() < target.vector_registers();
   // Wide reads hold a vec of each, and the weights of a step stay in registers too.
   const bool wide = depthwise || problem.wide_reads;
   if (problem.swapped && !wide) return false;

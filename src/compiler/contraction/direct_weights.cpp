@@ -121,13 +121,12 @@ double cost_of(const WeightsProblem& problem, const WeightsTile& tile) {
   work.overhead = 40 + 20 * lines + rows * (geometry.line_is_padded() ? 4 + tile.taps : 1) +
                   work.products * (tile.dot ? 24 : 4);
   if (tile.dot) {
-    // All but one tap find their vecs in the first cache.
-    const int channels = problem.product.depthwise() ? tile.columns : tile.depth;
-    work.vec_loads += channels;
+    const bool depthwise = problem.product.depthwise();
     // Depthwise tiles do so little with what they read that whole lines of the cache count.
     const int line_vecs = ceil_div(kCacheLineBytes, target.width * target.real_bytes());
-    if (problem.product.depthwise()) work.vec_loads = 2.0 * round_up(tile.columns, line_vecs);
-    work.scalar_loads = (tile.taps - 1) * channels;
+    work.vec_loads = depthwise ? 2 * round_up(tile.columns, line_vecs) : tile.columns + tile.depth;
+    // All but one tap find their vecs in the first cache.
+    work.scalar_loads = (tile.taps - 1) * (depthwise ? tile.columns : tile.depth);
   } else if (target.on_cpu()) {
     // A dense layer's rows lie far apart, so each channel's samples come from the second cache too.
     const bool far_apart = target.lanes > 1 && geometry.grid_positions() == 1;

@@ -81,6 +81,7 @@ std::vector<Candidate> winograd_forms(Builder& builder, const Product& product,
     forms.push_back({"winograd", winograd_cost(target, product, contraction),
                      [&] { return winograd_method(builder, product, contraction); }});
   }
+  // Where more points change no tile the cost is the same, and tuning need not try it twice.
   std::optional<double> smaller;
   for (const auto& [name, points] : {std::pair{"winograd in strips", 6}, {"winograd in wide strips", 8}}) {
     const std::optional cost = strips_cost(target, product, contraction, points);
