@@ -14,6 +14,7 @@
 
 #include "engine/harness.h"
 #include "network/config.h"
+#include "train/executable.h"
 #include "train/probes.h"
 
 namespace clcnn {
@@ -246,6 +247,18 @@ TEST(Boxes, TakeASignalWithOneAxis) {
   if (!abilities_of(device, {}).boxes) GTEST_SKIP() << "the device has no copy engine";
   const CompileOptions options{.schedule = Schedule::Tiled, .preferred = "boxes"};
   EXPECT_TRUE(agrees(problem, run_engine(device, problem, options), run_reference(problem)));
+}
+
+TEST(Depthwise, SlidesOnACpuOnlyWhereTapsShareWhatTheyRead) {
+  const DeviceTraits cpu{.vector_width = 8, .local_memory = 512 << 10, .max_allocation = 1 << 30};
+  for (const int dilation : {1, 300}) {
+    const std::string config = R"({"input": [16, 20, 20], "batch_size": 16, "layers": [
+        {"type": "conv", "filters": 16, "groups": 16, "size": 5, "padding": "same", "dilation": )" +
+                               std::to_string(dilation) + "}]}";
+    const Problem problem = small_problem(config.c_str());
+    const Plan plan = make_plan({problem.graph, problem.settings, format_of(problem.samples)}, cpu, {}, {});
+    EXPECT_EQ(plan.source().contains("#define SLIDES 1"), dilation == 1) << dilation;
+  }
 }
 
 TEST(Unfolding, LeavesTheLinesOfASingleWindowAlone) {

@@ -106,8 +106,12 @@ bool can_slide(const Problem& problem, const Tile& tile) {
     return false;
   if (depthwise ? tile.columns > 1 : !problem.shared) return false;
   const Target& target = problem.target;
-  // A CPU holds the sums, a line of weights and one vec of the input.
-  if (target.on_cpu()) return depthwise && tile.rows + geometry.line_reach() < target.vector_registers();
+  if (target.on_cpu()) {
+    // It holds the sums, a line of weights and one vec of the input. The whole span is unrolled, which is
+    // pointless, and slow to compile, where the taps lie too far apart to share anything.
+    return depthwise && tile.rows + geometry.line_reach() < target.vector_registers() &&
+           span(problem, tile) < tile.rows * geometry.line_reach();
+  }
   // Wide reads hold a vec of each, and the weights of a step stay in registers too.
   const bool wide = depthwise || problem.wide_reads;
   if (problem.swapped && !wide) return false;
